@@ -1,0 +1,24 @@
+BIN := .venv/bin
+
+.PHONY: setup acceptance harness-compose-acceptance test lint benchmark
+
+setup: .venv/ready
+
+.venv/ready: pyproject.toml constraints.txt scripts/setup.sh
+	sh scripts/setup.sh
+	touch $@
+
+acceptance harness-compose-acceptance: setup
+	$(BIN)/doit acceptance $(ARGS)
+
+test: setup
+	$(BIN)/pytest -n 2 $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: setup
+	$(BIN)/python benchmarks/speed.py $(ARGS)

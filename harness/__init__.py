@@ -1,0 +1,1 @@
+"""Checks whether a PowerContext build remembers what an agent told it, and where a fact was lost."""

@@ -1,0 +1,1 @@
+"""Workloads as users write them: manifests, scenarios, and their selection."""

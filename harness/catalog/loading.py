@@ -1,0 +1,67 @@
+"""Finds and loads the workloads in a file or folder."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness.catalog.manifest import Manifest
+from harness.catalog.scenario import Scenario
+from harness.catalog.validation import validated
+from harness.catalog.workload import Spec, Workload
+from harness.catalog.yaml_text import read_yaml
+from harness.errors import InputError, suggest
+
+SCHEMAS: dict[str, type[Spec]] = {"powercontext.e2e-task/v1": Manifest, "powercontext.session-replay/v1": Scenario}
+
+
+def load_catalog(path: Path) -> list[Workload]:
+    """Every workload under `path`. One error reports the problems of all files."""
+    workloads: dict[str, Workload] = {}
+    problems = []
+    for file in workload_files(path):
+        try:
+            workload = load_workload(file)
+            if (first := workloads.setdefault(workload.id, workload)) is not workload:
+                raise workload.refuse(("id",), f"'{workload.id}' is taken by {first.document.place('id')}. Rename one.")
+        except InputError as error:
+            problems.append(str(error))
+    if problems:
+        raise InputError("\n".join(problems))
+    return list(workloads.values())
+
+
+def load_workload(path: Path) -> Workload:
+    document = read_yaml(path)
+    if not isinstance(document.data, dict) or not isinstance(schema := document.data.get("schema"), str):
+        raise InputError(
+            f"{document.place()}: schema: is missing; start with `schema: {'` or `schema: '.join(SCHEMAS)}`."
+        )
+    if schema not in SCHEMAS:
+        raise InputError(
+            f"{document.place('schema')}: schema: '{schema}' is not known. {suggest(schema, list(SCHEMAS))}"
+        )
+    return Workload(validated(SCHEMAS[schema], document), document)
+
+
+def workload_files(path: Path) -> list[Path]:
+    if not path.exists():
+        raise InputError(f"--manifest {path}: no such file or folder.")
+    files = sorted(_yaml_files(path), key=str) if path.is_dir() else [path]
+    if not files:
+        raise InputError(f"--manifest {path}: holds no .yaml or .yml file.")
+    return files
+
+
+def _yaml_files(root: Path) -> Iterator[Path]:
+    for folder, folders, names in os.walk(root, followlinks=True, onerror=_refuse_unreadable):
+        if "task.toml" in names:  # YAML inside a Harbor task is the task's own data
+            folders.clear()
+            continue
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        for name in names:
+            if name.lower().endswith((".yaml", ".yml")) and not name.startswith("."):
+                yield Path(folder, name)
+
+
+def _refuse_unreadable(error: OSError) -> None:
+    raise InputError(f"{error.filename}: cannot be read: {error.strerror}.")

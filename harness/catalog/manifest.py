@@ -1,0 +1,89 @@
+"""`powercontext.e2e-task/v1`: a workload that runs a pinned Harbor task."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Discriminator, Field, Tag, model_validator
+
+from harness.catalog.fields import Execution, MemoryEvaluation, Name, Probe, Provenance, Strict, Text
+
+Outcome = Literal["completed", "failed", "skipped"]
+
+
+class Dataset(Strict):
+    path: Text | None = None
+    name: Text | None = None
+    version: Text | None = None
+    task_id: Text
+    checksum: str = Field(pattern=r"^[0-9a-f]{64}$")
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.path is None) == (self.name is None):
+            raise ValueError("needs either `path` (a local folder) or `name` (a registry dataset), and not both")
+        if self.path and self.version:
+            raise ValueError("`version` belongs to a registry dataset; remove it or `path`")
+        return self
+
+
+class ProbedEvaluation(MemoryEvaluation):
+    probes: tuple[Probe, ...] = Field(min_length=1)
+
+
+class ExpectedExecution(Strict):
+    collect_all: Outcome = Field(alias="collect-all")
+    fail_fast: Outcome = Field(alias="fail-fast")
+
+
+class OutcomeEvaluation(Strict):
+    """Judges how the task ends, not what it remembers."""
+
+    expected_execution: ExpectedExecution
+
+
+class ContinuationEvaluation(Strict):
+    """Compares PowerContext on and off for a task whose `recall_step` depends on an earlier step."""
+
+    recall_step: Text
+
+
+class TaskOutcomeEvaluation(Strict):
+    """Compares PowerContext on and off by the task's own reward."""
+
+    comparison: Literal["task-outcome"]
+
+
+def _evaluation_kind(value: Any) -> str:
+    keys = value if isinstance(value, dict) else getattr(value, "__dict__", {})
+    kinds = {"expected_execution": "<outcome>", "recall_step": "<continuation>", "comparison": "<task-outcome>"}
+    return next((kind for key, kind in kinds.items() if key in keys), "<memory>")
+
+
+class Manifest(Strict):
+    schema_: Literal["powercontext.e2e-task/v1"] = Field(alias="schema")
+    id: Name
+    categories: tuple[Text, ...] = Field(min_length=1)
+    provenance: Provenance | None = None
+    dataset: Dataset
+    execution: Execution
+    evaluation: Annotated[
+        Annotated[ProbedEvaluation, Tag("<memory>")]
+        | Annotated[OutcomeEvaluation, Tag("<outcome>")]
+        | Annotated[ContinuationEvaluation, Tag("<continuation>")]
+        | Annotated[TaskOutcomeEvaluation, Tag("<task-outcome>")],
+        Discriminator(_evaluation_kind),
+    ]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _adapter_defaults_to_bub(cls, data: Any) -> Any:
+        if isinstance(data, dict) and isinstance(data.get("execution"), dict):
+            return {**data, "execution": {"type": "bub", **data["execution"]}}
+        return data
+
+    @property
+    def needs_model(self) -> bool:
+        return self.execution.model
+
+    @property
+    def is_paired(self) -> bool:
+        return isinstance(self.evaluation, ContinuationEvaluation | TaskOutcomeEvaluation)

@@ -1,0 +1,29 @@
+"""Selection by ID and category. Selectors add up."""
+
+from collections.abc import Sequence
+
+from harness.catalog.workload import Workload
+from harness.errors import InputError, suggest
+
+
+def select(
+    catalog: Sequence[Workload], ids: Sequence[str], categories: Sequence[str], *, default: str = "acceptance"
+) -> list[Workload]:
+    known_categories = sorted({category for workload in catalog for category in workload.spec.categories})
+    _require_known("--id", ids, [workload.id for workload in catalog])
+    _require_known("--category", categories, known_categories)
+    if not ids and not categories:
+        if default not in known_categories:
+            raise InputError(
+                f"Nothing is selected: no workload has the default category '{default}'. "
+                f"Pass --id, or --category with one of: {', '.join(known_categories)}."
+            )
+        categories = [default]
+    wanted_ids, wanted_categories = set(ids), set(categories)
+    return [each for each in catalog if each.id in wanted_ids or wanted_categories.intersection(each.spec.categories)]
+
+
+def _require_known(option: str, values: Sequence[str], known: list[str]) -> None:
+    for value in sorted(set(values).difference(known)):
+        advice = f"Repeat {option} for each value." if "," in value else suggest(value, known)
+        raise InputError(f"{option} '{value}' matches no workload. {advice}")

@@ -1,0 +1,108 @@
+"""A workload: one validated file, the files that it names, and the digests that say when it changed."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from harness.catalog.fields import MemoryEvaluation
+from harness.catalog.manifest import Manifest
+from harness.catalog.scenario import Scenario
+from harness.catalog.yaml_text import Document
+from harness.digests import digest_of, file_sha256, tree_digest
+from harness.errors import InputError
+
+type Spec = Manifest | Scenario
+
+_CAPTURE_SETTINGS = {"capture_events", "checkpoint_every_events", "max_event_bytes"}
+
+
+def memory_evaluation(spec: Spec) -> MemoryEvaluation | None:
+    return spec.evaluation if isinstance(spec.evaluation, MemoryEvaluation) else None
+
+
+@dataclass(frozen=True)
+class Workload:
+    spec: Spec
+    document: Document
+
+    @property
+    def id(self) -> str:
+        return self.spec.id
+
+    @property
+    def path(self) -> Path:
+        return self.document.path
+
+    @cached_property
+    def task_folder(self) -> Path | None:
+        """The Harbor task on disk. A scenario has none."""
+        if isinstance(self.spec, Scenario):
+            return None
+        dataset = self.spec.dataset
+        if dataset.path is None:
+            raise self.refuse(("dataset", "name"), "registry datasets cannot be run; use a local `path`.")
+        return self._find(f"{dataset.path}/{dataset.task_id}/task.toml", ("dataset", "path")).parent
+
+    @cached_property
+    def task_digest(self) -> str | None:
+        """Far cheaper than Harbor's checksum, which only a workload that is about to execute pays for."""
+        try:
+            return tree_digest(self.task_folder) if self.task_folder else None
+        except OSError as error:
+            raise self.refuse(("dataset", "path"), f"the task cannot be read: {error}.") from None
+
+    @cached_property
+    def execution_inputs(self) -> dict[str, str]:
+        """Everything in this workload that shapes its evidence. Evidence fits as long as these are the same."""
+        spec, memory = self.spec, memory_evaluation(self.spec)
+        if isinstance(spec, Scenario):
+            sessions = [session.model_dump(include={"id", "before", "input"}) for session in spec.sessions]
+            task = digest_of([spec.id, sessions, spec.session_timeout_seconds])
+        else:
+            task = digest_of([spec.id, spec.dataset.task_id, spec.dataset.checksum, self.task_digest])
+        return {
+            "task": task,
+            "execution": digest_of(spec.execution.model_dump()),
+            "capture": digest_of(memory and memory.model_dump(include=_CAPTURE_SETTINGS)),
+            "probes": digest_of(memory and {probe.id: probe.query for probe in memory.probes}),
+        }
+
+    @cached_property
+    def expectations_digest(self) -> str:
+        return expectations_digest(self.spec)
+
+    def check_provenance(self) -> None:
+        if (provenance := self.spec.provenance) is None:
+            return
+        source = self._find(provenance.source, ("provenance", "source"))
+        if (actual := file_sha256(source)) != provenance.revision:
+            problem = f"{source} is not the file that was sampled: its SHA-256 is {actual}."
+            raise self.refuse(("provenance", "revision"), problem)
+
+    def check_checksum(self) -> None:
+        if isinstance(self.spec, Manifest) and (actual := self.harbor_checksum()) != self.spec.dataset.checksum:
+            problem = f"the task in {self.task_folder} has the checksum {actual}. If you changed it, pin that value."
+            raise self.refuse(("dataset", "checksum"), problem)
+
+    def harbor_checksum(self) -> str:
+        from harbor.models.task.task import Task
+
+        try:
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                return Task(str(self.task_folder)).checksum
+        except (OSError, ValueError) as error:
+            raise self.refuse(("dataset", "task_id"), f"{self.task_folder} is not a Harbor task: {error}") from None
+
+    def refuse(self, location: tuple[str | int, ...], problem: str) -> InputError:
+        return InputError(f"{self.document.place(*location)}: {'.'.join(map(str, location))}: {problem}")
+
+    def _find(self, relative: str, location: tuple[str, ...]) -> Path:
+        for folder in self.path.resolve().parents:
+            if (candidate := folder / relative).is_file():
+                return candidate
+        raise self.refuse(location, f"there is no {relative} in this file's folder or in any folder above it.")
+
+
+def expectations_digest(spec: Spec) -> str:
+    return digest_of(spec.model_dump_json(exclude={"categories"}))

@@ -1,0 +1,131 @@
+"""YAML read as text: every scalar keeps its spelling (`no`, `2.10`, `010`), and every value knows its line."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from harness.errors import InputError
+
+MAX_BYTES = 4 * 1024 * 1024
+MAX_DEPTH = 32
+MAX_VALUES = 200_000
+MAX_EXPANDED_BYTES = 4 * MAX_BYTES
+_NULLS = {"", "~", "null", "Null", "NULL"}
+
+type Location = tuple[str | int, ...]
+
+
+@dataclass
+class Document:
+    path: Path
+    data: Any = None
+    lines: dict[Location, int] = field(default_factory=dict)
+
+    def place(self, *location: str | int) -> str:
+        """`file:line` of the value at `location`, or of the nearest value that holds it."""
+        while location and location not in self.lines:
+            location = location[:-1]
+        return f"{self.path}:{self.lines.get(location, 1)}"
+
+
+def read_yaml(path: Path) -> Document:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MB. Split it into several files.")
+        return _Reader(path, content).read()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        start = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
+        raise InputError(
+            f"{path}:{line}: not valid YAML: {error.problem}{start}. "
+            "Indent with spaces, and quote text that holds ': ' or starts with a comma."
+        ) from None
+    except yaml.reader.ReaderError as error:
+        raise InputError(f"{path}: {error.reason} at byte {error.position}. Save the file as UTF-8 text.") from None
+
+
+class _Reader:
+    """Builds values from the parser's events, so that limits apply before anything large exists."""
+
+    def __init__(self, path: Path, content: bytes) -> None:
+        self.document = Document(path)
+        self.events = yaml.parse(content, Loader=yaml.CBaseLoader)
+        self.anchors: dict[str, tuple[Any, int, int]] = {}
+        self.values = self.text_size = 0
+
+    def read(self) -> Document:
+        for event in self.events:
+            if isinstance(event, yaml.NodeEvent) and not _is_null(event):
+                if self.document.data is not None:
+                    raise self.refuse(event, "a second YAML document starts here. Keep one in each file.")
+                self.document.data = self.value(event, ())
+        return self.document
+
+    def value(self, event: Any, location: Location) -> Any:
+        if len(location) > MAX_DEPTH:
+            raise self.refuse(event, f"nested deeper than the limit of {MAX_DEPTH} levels.")
+        self.document.lines.setdefault(location, event.start_mark.line + 1)
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise self.refuse(event, f"*{event.anchor} names no earlier anchor. Quote text that starts with '*'.")
+            value, values, text_size = self.anchors[event.anchor]
+            self.count(event, values, text_size)
+            return value
+        if event.tag not in (None, "tag:yaml.org,2002:str"):
+            raise self.refuse(event, f"YAML reads '{event.tag}' as a tag. Quote text that starts with '!'.")
+        values, text_size = self.values, self.text_size
+        self.count(event, 1, len(getattr(event, "value", "")))
+        if isinstance(event, yaml.MappingStartEvent):
+            value = self.mapping(location)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = self.sequence(location)
+        else:
+            value = event.value
+        if event.anchor:
+            self.anchors[event.anchor] = (value, self.values - values, self.text_size - text_size)
+        return value
+
+    def sequence(self, location: Location) -> list[Any]:
+        items: list[Any] = []
+        while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
+            items.append(self.value(event, (*location, len(items))))
+        return items
+
+    def mapping(self, location: Location) -> dict[str, Any]:
+        pairs: dict[str, Any] = {}
+        while not isinstance(key := next(self.events), yaml.MappingEndEvent):
+            if not isinstance(key, yaml.ScalarEvent):
+                raise self.refuse(key, "a key must be plain text. Quote text that holds brackets or braces.")
+            here = (*location, key.value)
+            if key.value in pairs:
+                first = self.document.lines[here]
+                raise self.refuse(key, f"'{key.value}' is given twice (first on line {first}). Remove one.")
+            self.document.lines[here] = key.start_mark.line + 1 if key.start_mark else 1
+            event = next(self.events)
+            pairs[key.value] = None if _is_null(event) else self.value(event, here)
+        merged = pairs.pop("<<", [])
+        for defaults in merged if isinstance(merged, list) else [merged]:
+            if not isinstance(defaults, dict):
+                raise InputError(f"{self.document.place(*location, '<<')}: '<<' merges mappings only.")
+            pairs = defaults | pairs
+        return pairs
+
+    def count(self, event: Any, values: int, text_size: int) -> None:
+        self.values += values
+        self.text_size += text_size
+        if self.values > MAX_VALUES or self.text_size > MAX_EXPANDED_BYTES:
+            limit = f"{MAX_VALUES:,} values or {MAX_EXPANDED_BYTES // 2**20} MB of text"
+            raise self.refuse(event, f"past the limit of {limit}, with aliases expanded.")
+
+    def refuse(self, event: Any, problem: str) -> InputError:
+        return InputError(f"{self.document.path}:{event.start_mark.line + 1}: {problem}")
+
+
+def _is_null(event: Any) -> bool:
+    return isinstance(event, yaml.ScalarEvent) and event.value in _NULLS and not event.style

@@ -1,0 +1,68 @@
+"""The commands as doit sees them. They parse their own options: doit's parser drops some, and knows no exit code 3."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any, NoReturn
+
+from doit.cmd_base import Command
+from doit.exceptions import InvalidDodoFile
+
+from harness.cli.main import COMMANDS, main
+from harness.errors import HarnessError, suggest
+
+
+class _HarnessCommand(Command):  # type: ignore[misc]
+    def parse_execute(self, _: list[str]) -> NoReturn:
+        main(sys.argv[sys.argv.index(self.name) :], "doit")  # doit has removed every `x=y` from its own list
+
+    def help(self) -> NoReturn:
+        main([self.name, "--help"], "doit")
+
+
+def __getattr__(name: str) -> type[Command]:
+    if name not in COMMANDS:
+        raise AttributeError(name)
+    return type(name, (_HarnessCommand,), {"name": name, "doc_purpose": COMMANDS[name]})
+
+
+class Run(Command):  # type: ignore[misc]
+    """Takes the place of doit's default command, because a chain needs a server around it."""
+
+    doc_purpose = "run acceptance, or the chain of one task that `doit list` shows"
+
+    def parse_execute(self, _: list[str]) -> NoReturn:
+        arguments = sys.argv[2:] if sys.argv[1:2] == ["run"] else sys.argv[1:]
+        if arguments and not arguments[0].startswith("-"):
+            stage, _colon, target = arguments.pop(0).partition(":")
+            database, _slash, workload = target.partition("/")
+            if stage not in (stages := ["execute", "evaluate", "render"]):
+                print(
+                    f"error: '{stage}' is not a command or a task. {suggest(stage, [*COMMANDS, *stages])}",
+                    file=sys.stderr,
+                )
+                sys.exit(2)
+            arguments += ["--database", database, "--id", workload] if target else []
+        main(["acceptance", *arguments], "doit")
+
+
+def task_chains() -> Iterator[dict[str, Any]]:
+    """The default selection's tasks, for `doit list`, `doit info` and `doit clean`."""
+    import argparse
+
+    from harness.cli.selection import add_selection_options, selected_targets
+    from harness.evidence.redaction import Redactor
+    from harness.graph.freshness import plan
+    from harness.graph.schedule import chain_tasks
+
+    add_selection_options(parser := argparse.ArgumentParser())
+    try:
+        plans = [plan(target) for target in selected_targets(parser.parse_args([]), Redactor.from_environment())]
+    except HarnessError as error:
+        raise InvalidDodoFile(str(error)) from None
+    for each in plans:
+        for task in chain_tasks(each, _through_acceptance):
+            yield {"basename": task.pop("name"), **task}
+
+
+def _through_acceptance(_: object) -> NoReturn:
+    raise InvalidDodoFile("Run this task with `doit run`.")

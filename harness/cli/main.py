@@ -1,0 +1,83 @@
+"""`powercontext-e2e COMMAND`, which is also what `doit COMMAND` runs."""
+
+import argparse
+import gc
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from harness.errors import HarnessError
+from harness.settings import NO_CALLS_HOME
+
+# Each names a module of this package with `add_options(parser)` and `run(options, terminal)`.
+COMMANDS = {
+    "acceptance": "run the selected workloads, redoing only what is stale",
+    "rescore": "score stored replays again, without a server, an agent or a model",
+    "status": "say what is stale and why, and run nothing",
+}
+
+
+class Interrupted(KeyboardInterrupt):
+    def __init__(self, number: int) -> None:
+        self.exit_code = 128 + number
+
+
+def main(arguments: Sequence[str] | None = None, program: str = "powercontext-e2e") -> NoReturn:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup means it
+            signal.signal(number, _interrupt)
+    gc.set_threshold(100_000, 50, 100)  # imports otherwise spend a third of their time collecting
+    os.environ.update(NO_CALLS_HOME)
+    os.environ.pop("OTEL_SDK_DISABLED", None)  # our spans are evidence, not telemetry
+    try:
+        code = _run(_parse(sys.argv[1:] if arguments is None else arguments, program))
+        sys.stdout.flush()
+    except Interrupted as interruption:
+        print("\nInterrupted. Finished targets are kept, and the next run does the rest.", file=sys.stderr)
+        code = interruption.exit_code
+    except BrokenPipeError:
+        code = 128 + signal.SIGPIPE
+    os._exit(code)  # everything is stopped and written; unloading the libraries would take a tenth of a second
+
+
+def _parse(arguments: Sequence[str], program: str) -> argparse.Namespace:
+    description = "Checks whether a PowerContext build remembers what an agent told it, and where a fact was lost."
+    parser = argparse.ArgumentParser(prog=program, description=description, allow_abbrev=False)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, purpose in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.", allow_abbrev=False)
+        if name in arguments[:1]:
+            module = import_module(f"harness.cli.{name}")
+            module.add_options(command)
+            command.set_defaults(run=module.run)
+    return parser.parse_args(arguments)
+
+
+def _run(options: argparse.Namespace) -> int:
+    from harness.cli.terminal import Terminal
+
+    with Terminal() as terminal:
+        try:
+            return int(options.run(options, terminal))
+        except HarnessError as error:
+            terminal.error(str(error))
+            return error.exit_code
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            terminal.error(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+            return 3
+        except Exception:
+            import traceback
+
+            terminal.error(f"This is a fault in the harness.\n{traceback.format_exc()}")
+            return 3  # Python's own 1 would read as a rejection
+
+
+def _interrupt(number: int, _: object) -> NoReturn:
+    for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(each, signal.SIG_IGN)  # let the teardown finish
+    raise Interrupted(number)

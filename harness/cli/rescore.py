@@ -1,0 +1,34 @@
+"""`rescore`: scores stored replays again."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harness.settings import default_output
+
+if TYPE_CHECKING:
+    from harness.cli.terminal import Terminal
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "source",
+        nargs="?",
+        type=Path,
+        metavar="REPLAY|DIR",
+        help="a replay, scored by the manifest inside it; or a folder, scored by the manifests as they are now "
+        "(default: the output folder)",
+    )
+    parser.add_argument("--output", type=Path, metavar="DIR", help="where the reports go (default: beside each replay)")
+    parser.add_argument("--manifest", type=Path, metavar="FILE|DIR", help="take the expectations from here")
+
+
+def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.evidence.files import REPORT
+    from harness.graph.rescoring import rescore
+    from harness.report.outcome import exit_code
+
+    source = options.source or (options.output if options.output and options.output.exists() else default_output())
+    output, outcomes = rescore(source, options.output, options.manifest, terminal)
+    terminal.verdicts(outcomes, output / REPORT)
+    return exit_code(outcomes)

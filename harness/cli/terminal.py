@@ -1,0 +1,106 @@
+"""All that a command prints: redacted, free of control characters, and plain lines unless there is a terminal."""
+
+import io
+import os
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from harness.evidence.redaction import Redactor
+from harness.report.outcome import Outcome
+from harness.report.text import one_line, printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from harness.graph.freshness import Plan
+
+_COLOURS = {"accepted": 32, "rejected": 31, "error": 35, "skipped": 33}
+_VERBS = ("executing", "evaluating", "rendering")
+
+
+class Terminal:
+    def __init__(self) -> None:
+        self.redactor = Redactor.from_environment()
+        self._interactive = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+        self._bar: Progress | None = None
+        self._began = time.monotonic()
+        self._lock = threading.Lock()
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+
+    def announce(self, message: str) -> None:
+        self._print(self._safe(message))
+
+    def error(self, message: str) -> None:
+        self._stop_bar()
+        print(f"error: {self._safe(message)}", file=sys.stderr, flush=True)
+
+    def planned(self, stale: int) -> None:
+        self._began = time.monotonic()
+        if self._interactive:
+            from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
+
+            self._bar = Progress(
+                SpinnerColumn(), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), transient=True
+            )
+            self._bar.add_task("", total=stale)
+            self._bar.start()
+
+    def started(self, plan: "Plan") -> None:
+        self.announce(f"{_VERBS[plan.first_stage]:<10} {plan.target.name}: {plan.reason}")
+
+    def finished(self, outcome: Outcome) -> None:
+        if bar := self._bar:
+            bar.advance(bar.task_ids[0])
+        else:
+            self.announce(f"{outcome.verdict:<10} {outcome.database}/{outcome.workload}")
+
+    def verdicts(self, outcomes: Sequence[Outcome], report: Path) -> None:
+        self._stop_bar()
+        rows = [("WORKLOAD", "DATABASE", "VERDICT", "WORK", "")]
+        rows += [(each.workload, each.database, each.verdict, each.work, each.headline) for each in outcomes]
+        verdicts, work = Counter[str](each.verdict for each in outcomes), Counter(each.work for each in outcomes)
+        counts = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in _COLOURS if verdicts[verdict])
+        self._print("")
+        self.table(rows)
+        self.announce(
+            f"\n{counts} in {time.monotonic() - self._began:.1f} s ({work['executed']} executed). Report: {report}"
+        )
+
+    def table(self, rows: Sequence[Sequence[str]]) -> None:
+        """The last column is free text, and is not padded."""
+        cells = [[one_line(self.redactor.text(cell), 600) for cell in row] for row in rows]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        lines = ("  ".join([*map(self._cell, row[:-1], widths), row[-1]]).rstrip() for row in cells)
+        self._print("\n".join(lines))
+
+    def _cell(self, text: str, width: int) -> str:
+        coloured = self._interactive and text in _COLOURS and not os.environ.get("NO_COLOR")
+        return f"\x1b[{_COLOURS[text]}m{text:<{width}}\x1b[0m" if coloured else f"{text:<{width}}"
+
+    def _safe(self, text: str) -> str:
+        return printable(self.redactor.text(text))
+
+    def _print(self, text: str) -> None:
+        with self._lock:
+            if self._bar:
+                self._bar.console.out(text, highlight=False)
+            else:
+                print(text, flush=True)
+
+    def _stop_bar(self) -> None:
+        with self._lock:
+            bar, self._bar = self._bar, None
+        if bar:
+            bar.stop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop_bar()

@@ -1,0 +1,1 @@
+"""From a replay to a verdict. Nothing here does I/O."""

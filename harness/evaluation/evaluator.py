@@ -1,0 +1,180 @@
+"""Runs the checks on pydantic-evals, and draws the verdict."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pydantic_evals import Case, Dataset
+from pydantic_evals.evaluators import EvaluationReason, Evaluator, EvaluatorContext
+from pydantic_evals.reporting import ReportCase
+
+from harness.catalog.manifest import Manifest, OutcomeEvaluation
+from harness.catalog.workload import Spec, memory_evaluation
+from harness.evaluation.answers import ANSWER_CHECKS, judge_blocks, judgements, unjudged, wrong_answers
+from harness.evaluation.evidence_checks import EVIDENCE_CHECKS
+from harness.evaluation.memory_checks import MEMORY_CHECKS, probe_coverage
+from harness.evaluation.observed import Observed
+from harness.evaluation.result import CaseEvaluation, Evaluation, FactTrace, QuestionResult, StepResult, Value, Verdict
+from harness.evaluation.tracing import trace_facts
+from harness.evaluation.usage import WithinBudget, timeline, usage
+from harness.evaluation.wording import quoted
+from harness.evidence.replay import Replay
+
+_MEMORY_ACCEPTANCE = (*MEMORY_CHECKS, *ANSWER_CHECKS, WithinBudget())
+_GUARDS = {check.assertion for check in (*EVIDENCE_CHECKS, *_MEMORY_ACCEPTANCE) if check.guards_evidence}
+_EVALUATOR_RAN = "evaluation_completed"
+
+
+@dataclass(repr=False)
+class Acceptance(Evaluator[Observed, None, None]):
+    """Every check that applies to the workload, as an assertion, and the diagnostic scores and labels."""
+
+    async def evaluate(self, ctx: EvaluatorContext[Observed, None, None]) -> dict[str, EvaluationReason | float | str]:
+        run = ctx.inputs
+        checks = (*EVIDENCE_CHECKS, *(_MEMORY_ACCEPTANCE if memory_evaluation(run.spec) else ()))
+        assertions = {check.assertion: check.check(run) for check in checks if check.applies(run)}
+        return {**assertions, **_scores(run), "task_outcome": _task_outcome(run.replay)}
+
+
+def evaluate(replay: Replay, spec: Spec, *, rescored: bool) -> Evaluation:
+    run = Observed(replay, spec)
+    dataset = Dataset[Observed, None, None](
+        name=spec.id, cases=[Case(name=spec.id, inputs=run)], evaluators=[Acceptance()]
+    )
+    report = asyncio.run(dataset.evaluate(_already_ran, progress=False))
+    if report.failures:
+        raise RuntimeError(report.failures[0].error_stacktrace)
+    case = _case(run, report.cases[0])
+    failed = {name: result for name, result in case.assertions.items() if result.value is not True}
+    guards = [name for name in failed if name in _GUARDS or name == _EVALUATOR_RAN]
+    verdict: Verdict = "error" if guards else "rejected" if failed else "accepted"
+    # Without an ending, Memory was not read, and every fact would only look lost.
+    facts = tuple(trace_facts(run)) if replay.failure != "infrastructure" else ()
+    return Evaluation(
+        verdict=verdict,
+        headline=_headline(run, case, guards or list(failed), facts),
+        rescored=rescored,
+        experiment=f"e2e:{spec.id}",
+        cases=(case,),
+        environment=replay.environment,
+        notes=tuple(_notes(run, facts)),
+        questions=tuple(_questions(run)),
+        facts=facts,
+        steps=tuple(StepResult.model_validate(step, from_attributes=True) for step in replay.steps),
+        timeline=tuple(timeline(run)),
+    )
+
+
+async def _already_ran(_: Observed) -> None:
+    """The task of every case: its evidence is its input."""
+
+
+def _case(run: Observed, scored: ReportCase[Observed, None, None]) -> CaseEvaluation:
+    assertions, scores, labels = (
+        {name: Value(value=result.value, reason=result.reason) for name, result in results.items()}
+        for results in (scored.assertions, scored.scores, scored.labels)
+    )
+    for failure in scored.evaluator_failures:  # pydantic-evals would otherwise just leave its assertions out
+        assertions[_EVALUATOR_RAN] = Value(value=False, reason=f"The evaluator failed: {failure.error_message}")
+    dataset = run.spec.dataset if isinstance(run.spec, Manifest) else None
+    attributes = {
+        "commit": run.replay.environment.commit,
+        "database": run.replay.environment.database,
+        "dataset": dataset and (dataset.name or dataset.path),
+        "execution_adapter": run.spec.execution.type,
+        "harbor_task_id": dataset and dataset.task_id,
+        "run_id": run.replay.run_id,
+        "scope_id": run.replay.scope_id,
+        "workload_id": run.spec.id,
+    }
+    metrics = {
+        "capture_events": run.capture_attempts,
+        "captured_sources": len(run.captured_sources),
+        "completed_checkpoints": run.checkpoints,
+        "in_run_contexts": run.in_run_contexts,
+        "resolved_instructions": len(run.replay.resolved_instructions),
+        "memory_entries_after": len(run.end.active),
+        "memory_entries_created": len(run.new_memory),
+        "recall_probes_supported": probe_coverage(run)[0],
+    }
+    return CaseEvaluation(
+        name=run.spec.id,
+        assertions=assertions,
+        scores=scores,
+        labels=labels,
+        metrics=metrics | usage(run),
+        attributes={name: value for name, value in attributes.items() if isinstance(value, str)},
+    )
+
+
+def _scores(run: Observed) -> dict[str, float]:
+    judged = [judgement for _, judgement in judgements(run)]
+    shares = {
+        "capture_coverage": (len(run.captured_sources), run.capture_attempts),
+        "groundedness": (len(run.grounded_memory), len(run.new_memory)),
+        "probe_coverage": probe_coverage(run),
+        "answer_quality": (sum(each.passed for each in judged if each), len(judged) if all(judged) else 0),
+    }
+    rewards = {f"harbor_reward_{name}": reward for name, reward in sorted(run.replay.harbor.rewards.items())}
+    return {name: count / total for name, (count, total) in shares.items() if total} | rewards
+
+
+def _task_outcome(replay: Replay) -> str:
+    if replay.harbor.exception_type:
+        return f"error:{replay.harbor.exception_type}"
+    if replay.status == "skipped":
+        return "skipped"
+    if not replay.harbor.rewards:
+        return "unscored"
+    return "passed" if replay.status == "completed" and min(replay.harbor.rewards.values()) >= 1 else "not_passed"
+
+
+def _headline(run: Observed, case: CaseEvaluation, failed: Sequence[str], facts: Sequence[FactTrace]) -> str:
+    if not failed:
+        if isinstance(run.spec.evaluation, OutcomeEvaluation):
+            return str(case.assertions["execution_outcome"].reason)
+        passed = sum(not (question.shortfall or question.leak) for question in run.questions)
+        return (
+            f"{passed} of {len(run.questions)} questions passed." if run.questions else "Memory was stored as expected."
+        )
+    about = {
+        "expected_memory_recorded": "memory",
+        "expected_context_prepared": "context",
+        "recall_probes_supported": "context",
+    }
+    for fact in facts:
+        if fact.expected_in == about.get(failed[0]) and fact.lost_at not in (None, "answered"):
+            where = f" for '{fact.question}'" if fact.question else ""
+            return f"{quoted(fact.fragment)}{where} was not {fact.lost_at}. {fact.explanation}"
+    return str(case.assertions[failed[0]].reason)
+
+
+def _notes(run: Observed, facts: Sequence[FactTrace]) -> list[str]:
+    notes = [
+        f"The gateway refused {exchange.method} {exchange.path}: {exchange.detail}"
+        for exchange in run.replay.gateway or ()
+        if exchange.outcome == "refused"
+    ]
+    notes += [
+        f"Session '{fact.question}' did not answer with {quoted(fact.fragment)}. {fact.explanation}"
+        for fact in facts
+        if fact.lost_at == "answered"
+    ]
+    if not judge_blocks(run):
+        notes += [*unjudged(run), *wrong_answers(run)]
+    return list(dict.fromkeys(notes))
+
+
+def _questions(run: Observed) -> list[QuestionResult]:
+    return [
+        QuestionResult(
+            id=question.id,
+            kind=question.kind,
+            query=question.query,
+            expected=question.expected,
+            forbidden=question.forbidden,
+            context=None if question.items is None else tuple(question.texts),
+            problems=tuple(dict.fromkeys(filter(None, (question.shortfall, question.leak)))),
+        )
+        for question in run.questions
+    ]

@@ -1,0 +1,58 @@
+"""The one rule by which a fragment is found in a text.
+
+Both are compared without regard to Unicode form, letter case or white space. A match neither starts nor ends inside a
+word or a number, except in scripts that are written without spaces.
+"""
+
+import unicodedata
+from functools import lru_cache
+
+import regex
+
+from harness.evidence.redaction import MARKER
+
+_UNSPACED = "".join(
+    rf"\p{{scx={script}}}" for script in ("Han", "Hira", "Kana", "Thai", "Laoo", "Khmr", "Mymr", "Tibt")
+)
+_LETTER = rf"(?:[\p{{L}}\p{{N}}](?<![{_UNSPACED}--\p{{ASCII}}]))"
+_INSIDE = regex.compile(
+    rf"""
+      (?<={_LETTER}\p{{M}}*_*) (?=_*{_LETTER})          # restart|s, max|_steps
+    | (?=[\p{{M}}\u200d\p{{Emoji_Modifier}}]) (?!\ufe0f) # before an accent or a joined emoji
+    | (?<=\u200d)
+    | (?<=\d) (?=\.\d|,\d{{3}})                         # 3|.14, 1|,000
+    | (?<=\d\.) (?=\d) | (?<=\d,) (?=\d{{3}})           # 3.|14, 1,|000
+    | (?<=n) (?=['\u2019]t\b)                           # can|'t
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
+# Full-width and half-width forms only: the rest of NFKC would make 10² equal 102.
+_OTHER_WIDTH = regex.compile(r"[\uff00-\uffef]+")
+# Stands for a removed secret. Digits, so that a word or number that ran into the secret still does.
+_REDACTED = "\N{MATHEMATICAL MONOSPACE DIGIT NINE}" * 3
+
+
+@lru_cache(maxsize=65536)
+def normalise(text: str) -> str:
+    text = text.replace(MARKER, _REDACTED)
+    if not text.isascii():
+        text = _OTHER_WIDTH.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+        text = unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
+    return " ".join(text.casefold().split() if text.isascii() else text.split())
+
+
+def contains(text: str, fragment: str) -> bool:
+    text, fragment = normalise(text), normalise(fragment)
+    if not fragment or _REDACTED in fragment:
+        return False
+    start = text.find(fragment)
+    while start >= 0:
+        if not (_INSIDE.match(text, start) or _INSIDE.match(text, start + len(fragment))):
+            return True
+        start = text.find(fragment, start + 1)
+    return False
+
+
+def may_contain(text: str, fragment: str) -> bool:
+    """For fragments that must be absent: what redaction removed could have been anything."""
+    return MARKER in text or MARKER in fragment or contains(text, fragment)

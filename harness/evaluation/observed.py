@@ -1,0 +1,249 @@
+"""A replay arranged for checking: what was asked, what Memory held at the time, and what was captured."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from pydantic_evals.otel.span_tree import SpanTree
+
+from harness.catalog.fields import MemoryEvaluation
+from harness.catalog.scenario import Scenario, Session
+from harness.catalog.workload import Spec, memory_evaluation
+from harness.evaluation.matching import contains, may_contain
+from harness.evaluation.wording import listed, quoted
+from harness.evidence.context import ContextItem, context_items
+from harness.evidence.replay import AnyMemoryEntry, Exchange, Operation, Recall, Replay, Step
+
+CAPTURE_EVENTS = ("user_prompt", "llm_result", "tool_result")
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A point in the run at which Memory was read."""
+
+    memory: tuple[AnyMemoryEntry, ...]
+    finished_steps: int
+    upcoming_step: str | None = None
+    """The session whose `before` actions had been done, though it had not begun."""
+
+    @cached_property
+    def active(self) -> list[AnyMemoryEntry]:
+        return [entry for entry in self.memory if entry.state == "active"]
+
+    @cached_property
+    def by_id(self) -> dict[str, AnyMemoryEntry]:
+        return {entry.id: entry for entry in self.memory}
+
+
+@dataclass(frozen=True)
+class SessionRun:
+    session: Session
+    step: Step | None
+    before: Moment
+    after: Moment | None
+    """None when Memory was not read after the session."""
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    kind: Literal["probe", "session"]
+    query: str
+    expected: tuple[str, ...]
+    forbidden: tuple[str, ...]
+    recall: Recall | None
+    moment: Moment
+    step: Step | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.kind.capitalize()} '{self.id}'"
+
+    @property
+    def must_recall(self) -> bool:
+        return bool(self.expected) or (self.kind == "probe" and not self.forbidden)
+
+    @cached_property
+    def items(self) -> tuple[ContextItem, ...] | None:
+        return context_items(self.recall.prepared_context) if self.recall and self.recall.query == self.query else None
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [item.content for item in self.items or () if item.content.strip()]
+
+    @cached_property
+    def unanswered(self) -> str | None:
+        """Why there is no context to check."""
+        if self.recall is None:
+            return f"{self.label} did not run."
+        if self.recall.query != self.query:
+            return f"{self.label} asked {quoted(self.recall.query)}, not {quoted(self.query)}."
+        if self.items is None:
+            context = self.recall.prepared_context
+            return (
+                f"{self.label} got a context that cannot be read (status {context.status}): {quoted(context.content)}."
+            )
+        return None
+
+    @cached_property
+    def shortfall(self) -> str | None:
+        if self.unanswered or not self.must_recall:
+            return self.unanswered
+        missing = [fragment for fragment in self.expected if not any(contains(text, fragment) for text in self.texts)]
+        if not self.texts:
+            return f"{self.label} got an empty context{f', without {listed(missing)}' if missing else ''}."
+        return (
+            f"{self.label} did not recall {listed(missing)}. Its context held {listed(self.texts)}."
+            if missing
+            else None
+        )
+
+    @cached_property
+    def leak(self) -> str | None:
+        if not self.forbidden:
+            return None
+        if self.recall and self.recall.forbidden_context_matched:
+            return f"{self.label} was recorded as recalling one of {listed(self.forbidden)}."
+        return self.unanswered or forbidden_in(self.texts, self.forbidden, f"{self.label} recalled")
+
+
+def forbidden_in(texts: list[str], fragments: tuple[str, ...], who: str) -> str | None:
+    for fragment in fragments:
+        if found := [text for text in texts if contains(text, fragment)]:
+            return f"{who} the forbidden {quoted(fragment)} in {listed(found)}."
+        if found := [text for text in texts if may_contain(text, fragment)]:
+            return f"{who} {listed(found)}, and redaction hides whether that holds the forbidden {quoted(fragment)}."
+    return None
+
+
+@dataclass(frozen=True)
+class Observed:
+    replay: Replay
+    spec: Spec
+    """Supplies the expectations. It may be newer than the one inside the replay."""
+
+    @cached_property
+    def wants(self) -> MemoryEvaluation:
+        return memory_evaluation(self.spec) or MemoryEvaluation()
+
+    @cached_property
+    def end(self) -> Moment:
+        return Moment(self.replay.memory_after.entries, len(self.replay.steps))
+
+    @cached_property
+    def sessions(self) -> list[SessionRun]:
+        return list(self._sessions(self.spec)) if isinstance(self.spec, Scenario) else []
+
+    def _sessions(self, scenario: Scenario) -> Iterator[SessionRun]:
+        steps = {step.id: step for step in self.replay.steps}
+        memory = {entry.id: entry for entry in self.replay.memory_before.entries}
+        for number, session in enumerate(scenario.sessions):
+            step = steps.get(session.id)
+            memory |= {entry.id: entry for entry in (step.memory_changes_before if step else ())}
+            before, after = Moment(tuple(memory.values()), number, session.id), None
+            if step and step.memory_changes is not None:
+                memory |= {entry.id: entry for entry in step.memory_changes}
+                after = Moment(tuple(memory.values()), number + 1)
+            yield SessionRun(session, step, before, after)
+
+    @cached_property
+    def probes(self) -> list[Question]:
+        recalls = {recall.id: recall for recall in self.replay.probes}
+        return [
+            Question(
+                each.id,
+                "probe",
+                each.query,
+                each.expected_context,
+                each.forbidden_context,
+                recalls.get(each.id),
+                self.end,
+            )
+            for each in self.wants.probes
+        ]
+
+    @cached_property
+    def session_questions(self) -> list[Question]:
+        return [
+            Question(
+                *(session.id, "session", session.query, session.expected_context, session.forbidden_context),
+                recall=run.step.recall if run.step else None,
+                moment=run.before,
+                step=run.step,
+            )
+            for run in self.sessions
+            if (session := run.session).expected_context or session.forbidden_context
+        ]
+
+    @cached_property
+    def questions(self) -> list[Question]:
+        return [*self.session_questions, *self.probes]
+
+    @cached_property
+    def new_memory(self) -> list[AnyMemoryEntry]:
+        earlier = {entry.id for entry in self.replay.memory_before.entries}
+        return [entry for entry in self.end.active if entry.id not in earlier]
+
+    @cached_property
+    def span_tree(self) -> SpanTree:
+        tree = SpanTree()
+        tree.add_spans(list(self.replay.spans))
+        return tree
+
+    def passed(self, operation: Operation) -> list[Exchange]:
+        return [each for each in self.replay.gateway or () if each.operation == operation and each.outcome == "passed"]
+
+    # Where a gateway watched the run, its record counts. The plugin's own log can only add failures.
+
+    @cached_property
+    def captured_sources(self) -> set[str | None]:
+        if self.replay.gateway is not None:
+            return {exchange.source_id for exchange in self.passed("capture")}
+        return {
+            each.source_id
+            for each in self.replay.capture_records
+            if each.event in CAPTURE_EVENTS and each.status == "captured"
+        } - {None}
+
+    @cached_property
+    def capture_attempts(self) -> int:
+        logged = [record.source_id for record in self.replay.capture_records if record.event in CAPTURE_EVENTS]
+        declined = sum(each.operation == "capture" and each.outcome != "passed" for each in self.replay.gateway or ())
+        return len(self.captured_sources) + max(declined, sum(source not in self.captured_sources for source in logged))
+
+    @cached_property
+    def checkpoints(self) -> int:
+        """Flushes that reached every Source captured before them."""
+        if self.replay.gateway is None:
+            return sum(
+                record.event == "checkpoint"
+                and record.status != "failed"
+                and record.current_cursor >= record.target_position
+                for record in self.replay.capture_records
+                if record.current_cursor is not None and record.target_position is not None
+            )
+        completed = captured_up_to = 0
+        for exchange in self.replay.gateway:
+            if exchange.operation == "capture":
+                captured_up_to = max(captured_up_to, exchange.position or 0)
+            elif exchange.operation == "flush":
+                completed += 0 < captured_up_to <= (exchange.position or 0)
+        return completed
+
+    @cached_property
+    def in_run_contexts(self) -> int:
+        if self.replay.gateway is None:
+            records = self.replay.capture_records
+            return sum(
+                each.event == "context" and each.status == "ready" and bool(each.content_bytes) for each in records
+            )
+        return sum(bool(each.delivered and context_items(each.delivered)) for each in self.passed("prepare"))
+
+    @cached_property
+    def grounded_memory(self) -> list[AnyMemoryEntry]:
+        return [
+            entry
+            for entry in self.new_memory
+            if entry.sources and all(source.source_id in self.captured_sources for source in entry.sources)
+        ]

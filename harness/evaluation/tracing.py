@@ -1,0 +1,167 @@
+"""Follows each expected fragment along its way, and names the stage that lost it.
+
+    said       an input, a scenario's action or a shell command's output held it
+    captured   a write that PowerContext acknowledged held it
+    stored     an active Memory held it
+    retrieved  the prepared context held it
+    answered   the session's output held it
+
+A model may put a fact into new words, so a stage counts as losing it only when no later one, up to retrieval, has it.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from harness.catalog.scenario import command_arguments
+from harness.evaluation.matching import contains
+from harness.evaluation.observed import Moment, Observed, Question
+from harness.evaluation.result import STAGES, FactTrace, Stage
+from harness.evaluation.wording import listed, quoted
+from harness.evidence.context import context_items, decode_items
+from harness.evidence.replay import Exchange, Step
+
+
+def trace_facts(run: Observed) -> Iterator[FactTrace]:
+    tracer = _Tracer(run)
+    for each in run.sessions:
+        if each.after:
+            yield from (
+                tracer.trace(fragment, each.after, each.session.id) for fragment in each.session.expected_memory
+            )
+    yield from (tracer.trace(fragment, run.end, None) for fragment in run.wants.expected_memory)
+    for question in run.questions:
+        yield from (tracer.trace(fragment, question.moment, question.id, question) for fragment in question.expected)
+
+
+class _Tracer:
+    def __init__(self, run: Observed) -> None:
+        self.run = run
+
+    def trace(self, fragment: str, moment: Moment, name: str | None, question: Question | None = None) -> FactTrace:
+        writes = [write for write, texts in self._writes_before(moment) if _held(texts, fragment)]
+        step = question.step if question else None
+        stages: dict[Stage, bool | None] = {
+            "said": _held(self._said_before(moment), fragment),
+            "captured": bool(writes) if self.run.replay.gateway is not None else None,
+            "stored": _held((entry.text for entry in moment.active), fragment),
+            "retrieved": _held(question.texts, fragment) if question and not question.unanswered else None,
+            "answered": _held(_answers(step), fragment) if step and step.status == "completed" else None,
+        }
+        reached = max((number for number, stage in enumerate(STAGES[:-1]) if stages[stage]), default=-1)
+        lost_at = next((stage for stage in STAGES[reached + 1 :] if stages[stage] is False), None)
+        return FactTrace(
+            fragment=fragment,
+            expected_in="context" if question else "memory",
+            question=name,
+            stages=stages,
+            lost_at=lost_at,
+            explanation=self._explain(lost_at, fragment, moment, writes, question),
+        )
+
+    def _explain(
+        self, stage: Stage | None, fragment: str, moment: Moment, writes: list[Exchange], question: Question | None
+    ) -> str | None:
+        match stage:
+            case "said":
+                return "No input, action or shell output held it. Check the workload."
+            case "captured":
+                return "It was said, and no write that PowerContext acknowledged held it."
+            case "stored":
+                return self._why_not_stored(fragment, moment, writes)
+            case "retrieved" if question:
+                return _why_not_retrieved(fragment, question)
+            case "answered" if question and question.step:
+                return self._why_not_answered(fragment, question.step)
+        return None
+
+    def _why_not_stored(self, fragment: str, moment: Moment, writes: list[Exchange]) -> str:
+        if inactive := [entry for entry in moment.memory if contains(entry.text, fragment)]:
+            return f"The Memory that held it is {inactive[0].state}."
+        for written in (artifact for write in writes for artifact in write.artifacts):
+            entry = moment.by_id.get(written.artifact_id)
+            found = f"that Memory says {quoted(entry.text)}" if entry else "Memory does not list it"
+            return f"PowerContext acknowledged the write, and {found}."
+        if writes and all(write.operation == "capture" for write in writes):
+            flushed_to = max((flush.position or 0 for flush in self.run.passed("flush")), default=0)
+            if all((write.position or 0) > flushed_to for write in writes):
+                return "Its Source was captured and never flushed."
+            return "Its Source was flushed, and extraction left it out."
+        return "No active Memory held it."
+
+    def _why_not_answered(self, fragment: str, step: Step) -> str:
+        requests = [each for each in self.run.passed("prepare") if each.step == step.id and each.delivered]
+        delivered = [
+            item.content for each in requests if each.delivered for item in context_items(each.delivered) or ()
+        ]
+        if _held(delivered, fragment):
+            return f"The agent was given it, and answered {quoted(step.output)}."
+        if requests:
+            return f"The agent's own request, {quoted(requests[0].text or '', 200)}, did not bring it back."
+        return "The agent never asked for context."
+
+    def _said_before(self, moment: Moment) -> Iterator[str]:
+        if not self.run.replay.steps:
+            yield from (text for each in self.run.replay.resolved_instructions for text in _statements(each.content))
+        for step in self.run.replay.steps[: moment.finished_steps]:
+            yield from (*_statements(step.input), *step.shell_outputs)
+        for each in self.run.sessions[: moment.finished_steps + bool(moment.upcoming_step)]:
+            for action in each.session.before:
+                yield from filter(None, (action.remember, action.capture, action.revise and action.revise.new))
+
+    def _writes_before(self, moment: Moment) -> Iterator[tuple[Exchange, list[str]]]:
+        finished = {step.id for step in self.run.replay.steps[: moment.finished_steps]}
+        for write, texts in self._writes:
+            if write.step in finished or (write.step == moment.upcoming_step and write.actor == "harness"):
+                yield write, texts
+
+    @cached_property
+    def _writes(self) -> list[tuple[Exchange, list[str]]]:
+        writes = (*self.run.passed("remember"), *self.run.passed("revise"), *self.run.passed("capture"))
+        return [(write, list(_texts_in(write.text))) for write in writes]
+
+
+def _why_not_retrieved(fragment: str, question: Question) -> str:
+    if not question.items:
+        return "The context was empty."
+    holders = {entry.id for entry in question.moment.active if contains(entry.text, fragment)}
+    if cited := [item for item in question.items if item.memory_id in holders]:
+        how = "was cut short, to" if cited[0].truncated else "came back as"
+        return f"Its item {how} {len(cited[0].content.encode())} bytes: {quoted(cited[0].content)}."
+    ranking = question.recall.ranking if question.recall else None
+    held = f"the context held {len(question.items)}: {listed(question.texts, 2)}."
+    if ranks := [rank for rank, memory_id in enumerate(ranking or (), 1) if memory_id in holders]:
+        return f"It ranked too low: number {ranks[0]} in a search, and {held}"
+    if ranking is None:
+        return f"Other items came instead; {held}"
+    return f"It ranked too low: not among the {len(ranking)} that a search finds, and {held}"
+
+
+def _held(texts: Iterable[str], fragment: str) -> bool:
+    return any(contains(text, fragment) for text in texts)
+
+
+def _statements(step_input: str) -> list[str]:
+    """What an input tells the agent. A command's query asks, and tells nothing."""
+    if step_input.lstrip().startswith(",powercontext."):
+        return [value for name, value in command_arguments(step_input).items() if name == "text"]
+    return [step_input]
+
+
+def _answers(step: Step) -> list[str]:
+    items = decode_items(step.output)
+    return [step.output] if items is None else [item.content for item in items]
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    """A captured event is JSON, whose strings may hold JSON again."""
+    if isinstance(value, str):
+        yield value
+        if value.startswith("{"):
+            with suppress(ValueError, RecursionError):
+                yield from _texts_in(json.loads(value))
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(item)

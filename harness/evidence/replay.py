@@ -1,0 +1,247 @@
+"""`powercontext.e2e-evidence/v1`: everything that one run observed.
+
+PowerContext's own harness writes a subset of these fields. Those that only we write have defaults.
+"""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic_evals.otel.span_tree import SpanNode
+
+from harness.catalog.manifest import Manifest, Outcome
+from harness.catalog.scenario import Scenario
+from harness.digests import digest_of
+
+REPLAY_SCHEMA = "powercontext.e2e-evidence/v1"
+NATIVE_ACP_FILES = ("acp-events.jsonl", "acp-summary.json", "trajectory.json")
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, serialize_by_alias=True, defer_build=True)
+
+
+class Models(Record):
+    """The model in each role, by name alone."""
+
+    agent: str | None = None
+    generation: str | None = None
+    embedding: str | None = None
+    judge: str | None = None
+
+
+class Environment(Record):
+    commit: str
+    database: str
+    adapter: str = "bub"
+    adapter_version: str
+    adapter_protocol_version: str
+    agent_model: str | None = None
+    agent_settings: dict[str, str] = {}
+    started_at: datetime
+    finished_at: datetime
+
+    build: str | None = None
+    server: Literal["private", "external"] | None = None
+    server_version: str | None = None
+    database_identity: str | None = None
+    versions: dict[str, str] = {}
+    sandbox: str | None = None
+    models: Models = Field(default_factory=Models)
+    evidence_mode: Literal["deterministic", "live"] | None = None
+
+
+class ArtifactRef(Record):
+    family: str
+    artifact_id: str
+    revision: int
+
+
+class SourceRef(Record):
+    name: str
+    source_id: str
+
+
+class MemoryEntry(Record):
+    artifact: ArtifactRef
+    kind: str
+    text: str
+    state: str
+    state_version: int
+    merged_into_id: str | None
+    sources: tuple[SourceRef, ...] = ()
+    artifacts: tuple[ArtifactRef, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return self.artifact.artifact_id
+
+    @property
+    def revision(self) -> int:
+        return self.artifact.revision
+
+
+class EarlyMemoryEntry(Record):
+    """Memory as PowerContext's own harness recorded it before release 1.3."""
+
+    id: str = Field(alias="entry_id")
+    entry_version_id: str
+    revision: int = Field(alias="version")
+    kind: str
+    text: str
+    state: str
+    sources: tuple[SourceRef, ...] = Field(default=(), alias="source_refs")
+
+
+type AnyMemoryEntry = MemoryEntry | EarlyMemoryEntry
+
+
+class Memory(Record):
+    entries: tuple[AnyMemoryEntry, ...] = ()
+
+
+class PreparedContext(Record):
+    status: str
+    content: str = ""
+
+
+class Recall(Record):
+    """One question put to PowerContext, and the context that it prepared."""
+
+    id: str
+    query: str
+    prepared_context: PreparedContext
+    forbidden_context_matched: bool | None = None
+    """Only PowerContext's own harness sets this. It can convict a probe, but never clear one."""
+    ranking: tuple[str, ...] | None = None
+    """The Memory IDs that a search for the same query finds, best first."""
+
+
+class CaptureRecord(Record):
+    """One line of the plugin's own log."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    schema_: Literal["powercontext.bub-capture-event/v1"] = Field(alias="schema")
+    recorded_at: datetime
+    event: str
+    status: str
+    sequence: int | None = None
+    source_id: str | None = None
+    source_position: int | None = None
+    error: str | None = None
+    final: bool | None = None
+    target_position: int | None = None
+    previous_cursor: int | None = None
+    current_cursor: int | None = None
+    high_watermark: int | None = None
+    processed_source_count: int | None = None
+    memory_created: bool | None = None
+    cursor_advanced: bool | None = None
+    remaining_work: bool | None = None
+    content_bytes: int | None = None
+    captured_events: int | None = None
+    flushed_position: int | None = None
+
+
+type Operation = Literal["capture", "flush", "remember", "revise", "forget", "prepare", "other"]
+
+
+class Exchange(Record):
+    """One request that reached the gateway."""
+
+    step: str | None
+    actor: Literal["agent", "harness"]
+    method: str
+    path: str
+    operation: Operation
+    outcome: Literal["passed", "invalid", "refused", "failed"]
+    """`invalid`: PowerContext declined the request. `refused`: the gateway did. `failed`: the server is at fault."""
+    detail: str | None = None
+    text: str | None = None
+    """What was written, or the query."""
+    source_id: str | None = None
+    position: int | None = None
+    """A captured Source's place in the journal, or how far a flush got."""
+    artifacts: tuple[ArtifactRef, ...] = ()
+    """The Memory that a write reported."""
+    delivered: PreparedContext | None = None
+
+
+class Step(Record):
+    """One agent session."""
+
+    id: str
+    input: str
+    status: Outcome
+    error: str | None = None
+    output: str = ""
+    shell_outputs: tuple[str, ...] = ()
+    recall: Recall | None = None
+    """A scenario's context, prepared just before the session."""
+    memory_changes_before: tuple[MemoryEntry, ...] = ()
+    """Entries that the session's `before` actions added or changed. An entry that vanished has the state `missing`."""
+    memory_changes: tuple[MemoryEntry, ...] | None = None
+    """Likewise, for the session itself. Scenarios only."""
+
+
+class HarborTrial(Record):
+    job_id: str | None = None
+    trial_name: str | None = None
+    trial_uri: str | None = None
+    task_checksum: str | None = None
+    source_task_checksum: str | None = None
+    rewards: dict[str, float] = {}
+    exception_type: str | None = None
+    exception_message: str | None = None
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+
+
+class NativeArtifact(Record):
+    name: str
+    sha256: str
+    bytes: int = Field(ge=0)
+
+
+class ResolvedInstruction(Record):
+    step: str | None = None
+    artifact: str
+    content: str
+    sha256: str
+
+
+class Judgement(Record):
+    subject: str
+    """The digest of what was judged: see `judged_subject`."""
+    model: str
+    passed: bool
+    reason: str
+
+
+def judged_subject(step: Step, expected_answer: str) -> str:
+    return digest_of([step.input, step.output, expected_answer])
+
+
+class Replay(Record):
+    schema_: Literal["powercontext.e2e-evidence/v1"] = Field(default="powercontext.e2e-evidence/v1", alias="schema")
+    run_id: str
+    environment: Environment
+    task: Annotated[Manifest | Scenario, Field(discriminator="schema_")]
+    status: Outcome
+    errors: tuple[str, ...] = ()
+    harbor: HarborTrial
+    capture_records: tuple[CaptureRecord, ...] = ()
+    native_artifacts: tuple[NativeArtifact, ...] = ()
+    resolved_instructions: tuple[ResolvedInstruction, ...] = ()
+    memory_before: Memory
+    memory_after: Memory
+    probes: tuple[Recall, ...] = ()
+
+    scope_id: str | None = None
+    failure: Literal["step", "infrastructure"] | None = None
+    """Whose fault a failed run was. A manifest can expect a step to fail, never the infrastructure."""
+    steps: tuple[Step, ...] = ()
+    gateway: tuple[Exchange, ...] | None = None
+    spans: tuple[SpanNode, ...] = ()
+    judgements: tuple[Judgement, ...] = ()

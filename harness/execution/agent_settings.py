@@ -1,0 +1,37 @@
+"""The environment that Bub and the plugin start with. Nothing else of the harness's environment reaches them."""
+
+from harness.catalog.workload import Workload, memory_evaluation
+from harness.execution.bubblewrap import AGENT_HOME
+from harness.execution.conditions import Conditions
+from harness.execution.gateway import MODEL_PATH
+from harness.execution.native import CAPTURE_LOG
+from harness.settings import setting
+from harness.system.configuration import SCRIPTED
+
+
+def agent_settings(
+    workload: Workload, conditions: Conditions, gateway: str, token: str, scope_id: str
+) -> dict[str, str]:
+    execution, model = workload.spec.execution, conditions.agent_model(workload)
+    settings = {
+        "POWERCONTEXT_BUB_TIMEOUT": "130",  # longer than the gateway waits, so that the gateway names the cause
+        **conditions.agent_settings(workload),
+        "BUB_HOME": f"{AGENT_HOME}/.bub",
+        "BUB_MAX_STEPS": str(execution.max_steps),
+        "BUB_MAX_TOKENS": str(execution.max_tokens),
+        "POWERCONTEXT_BUB_BASE_URL": gateway,
+        "POWERCONTEXT_BUB_API_TOKEN": token,
+        "POWERCONTEXT_BUB_SCOPE_ID": scope_id,
+        "POWERCONTEXT_BUB_CAPTURE_LOG": f"/logs/agent/{CAPTURE_LOG}",
+    }
+    if evaluation := memory_evaluation(workload.spec):
+        settings |= {
+            "POWERCONTEXT_BUB_CAPTURE_EVENTS": str(evaluation.capture_events).lower(),
+            "POWERCONTEXT_BUB_CAPTURE_CHECKPOINT_EVERY": str(evaluation.checkpoint_every_events),
+            "POWERCONTEXT_BUB_CAPTURE_MAX_BYTES": str(evaluation.max_event_bytes),
+        }
+    if model == SCRIPTED:
+        settings |= {"BUB_MODEL": f"openai:{SCRIPTED}", "BUB_API_BASE": gateway + MODEL_PATH, "BUB_API_KEY": token}
+    elif model and (proxy := setting("POWERCONTEXT_E2E_AGENT_PROXY_URL")):
+        settings |= {"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "NO_PROXY": "127.0.0.1,localhost"}
+    return settings

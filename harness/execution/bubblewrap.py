@@ -1,0 +1,188 @@
+"""The bubblewrap sandbox: the host's system programs read-only, a private file system in memory, and nothing else."""
+
+import asyncio
+import json
+import os
+import shlex
+import shutil
+import socket
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from harness.errors import SetupError
+from harness.execution.guest.forkserver import NAMESPACES, SOCKETS
+from harness.settings import NO_CALLS_HOME
+from harness.system.processes import Process, Supervisor
+from harness.system.runtime import BASE_PYTHON, Runtime
+
+GUEST = Path(__file__).resolve().parent / "guest"
+KIT = "/opt/harness"
+AGENT_HOME = "/home/agent"
+BASE_ENVIRONMENT = {
+    "PATH": f"{KIT}/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+    "HOME": AGENT_HOME,
+    "LANG": "C.UTF-8",
+    **NO_CALLS_HOME,
+}
+MAX_OUTPUT_BYTES = 512 * 1024 * 1024
+
+_SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
+_SYSTEM_FILES = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/certs", "/etc/pki/ca-trust", "/etc/pki/tls/certs")
+_NETWORK_FILES = ("/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf")
+_ETC = {"passwd": f"root:x:0:0::{AGENT_HOME}:/bin/bash\n", "group": "root:x:0:\n", "hosts": "127.0.0.1 localhost\n"}
+_ISOLATION = [f"--unshare-{kind}" for kind in ("user", "pid", "ipc", "uts", "cgroup-try")]
+_ISOLATION += ["--uid", "0", "--gid", "0", "--cap-drop", "ALL", "--new-session"]
+_HOW_TO_GET_ONE = (
+    "Workloads never run without a sandbox. Install bubblewrap (`apt install bubblewrap`, or `make setup` where "
+    "micromamba exists) and allow user namespaces "
+    "(Ubuntu 24.04: `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`)."
+)
+
+
+def find_bubblewrap(supervisor: Supervisor) -> str:
+    """The path of a bubblewrap that works on this machine."""
+    places = os.pathsep.join([os.environ.get("PATH", ""), f"{sys.prefix}/bin", f"{sys.base_prefix}/bin"])
+    if not (program := shutil.which("bwrap", path=places)):
+        raise SetupError(f"bubblewrap (bwrap) is not installed. {_HOW_TO_GET_ONE}")
+    try:
+        supervisor.run(
+            "bubblewrap", [program, *_ISOLATION, "--unshare-net", "--ro-bind", "/", "/", "--proc", "/proc", "true"]
+        )
+    except SetupError as error:
+        raise SetupError(f"{error}\n{_HOW_TO_GET_ONE}") from None
+    return program
+
+
+@dataclass(frozen=True)
+class Finished:
+    status: int
+    stdout: bytes
+    stderr: bytes
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    description: str
+    listener: socket.socket
+    """Listens on the sandbox's own loopback, and is served from outside."""
+    control: socket.socket
+    scratch: Path
+
+    async def run(self, command: str, *, cwd: str, env: Mapping[str, str], stdin: bytes = b"") -> Finished:
+        loop = asyncio.get_running_loop()
+        with ExitStack() as stack:
+            # Files rather than pipes: a background process that keeps them open must not keep us waiting.
+            streams = [stack.enter_context(tempfile.TemporaryFile(dir=self.scratch, buffering=0)) for _ in range(3)]
+            streams[0].write(stdin)
+            streams[0].seek(0)
+            ours, theirs = map(stack.enter_context, socket.socketpair())
+            socket.send_fds(self.control, [b"run"], [theirs.fileno()])
+            theirs.close()
+            socket.send_fds(ours, [b"."], [stream.fileno() for stream in streams])
+            ours.setblocking(False)
+            request = {"argv": ["bash", "-c", command], "cwd": cwd, "env": {**BASE_ENVIRONMENT, **env}}
+            await loop.sock_sendall(ours, json.dumps(request).encode() + b"\n")
+            if not (status := await loop.sock_recv(ours, 1)):
+                raise SetupError("The sandbox ended while a command was running.")
+            sizes = [min(os.fstat(stream.fileno()).st_size, MAX_OUTPUT_BYTES) for stream in streams]
+            return Finished(status[0], *(os.pread(streams[number].fileno(), sizes[number], 0) for number in (1, 2)))
+
+
+class Sandboxes:
+    """Opens sandboxes for one runtime. Its two fork servers import Bub and Harbor's ACP runner once for all of them."""
+
+    def __init__(self, program: str, runtime: Runtime, supervisor: Supervisor, hidden: Sequence[Path]) -> None:
+        self._program = program
+        self._supervisor = supervisor
+        harbor = Path(getattr(find_spec("harbor"), "origin", "")).parent
+        runner: list[str | Path] = ["runner", runtime.runner_sdk, harbor / "agents/installed/acp_runner.py"]
+        command: list[str | Path] = [runtime.python, "-I", GUEST / "forkserver.py"]
+        self._fork_servers = [
+            self._start(f"The fork server for {role[0]}", [*command, *role]) for role in (["bub"], runner)
+        ]
+        self._mounts = _mounts(runtime, _write_kit(supervisor.folder("kit")), hidden)
+        for process, control in self._fork_servers:
+            if control.recv(16) != b"ready":
+                raise process.failure("did not start")
+
+    @contextmanager
+    def open(self, *, host_network: bool) -> Iterator[Sandbox]:
+        network = _read_only(_NETWORK_FILES) if host_network else ["--unshare-net"]
+        init: list[str | Path] = [BASE_PYTHON, "-I", "-S", GUEST / "forkserver.py", "init"]
+        options = [*_ISOLATION, "--as-pid-1", "--hostname", "sandbox", "--chdir", "/", *self._mounts, *network]
+        process, control = self._start("The sandbox", [self._program, *options, *init])
+        with ExitStack() as stack:
+            stack.callback(process.stop)
+            stack.callback(process.popen.wait)
+            stack.enter_context(control)  # closing it ends the sandbox
+            _, descriptors, _, _ = socket.recv_fds(control, 16, 1 + len(NAMESPACES))
+            if not descriptors:
+                raise process.failure("did not start")
+            listener = stack.enter_context(socket.socket(fileno=descriptors[0]))
+            for namespace in descriptors[1:]:
+                stack.callback(os.close, namespace)
+            # The host's network namespace cannot be joined from inside a user namespace, and need not be.
+            joined = [
+                fd for name, fd in zip(NAMESPACES, descriptors[1:], strict=True) if name != "net" or not host_network
+            ]
+            self._send_fork_servers_into(joined)
+            description = f"bubblewrap, {'host network' if host_network else 'no network but the gateway'}"
+            yield Sandbox(description, listener, control, self._supervisor.scratch)
+
+    def _send_fork_servers_into(self, namespaces: list[int]) -> None:
+        for process, control in self._fork_servers:
+            ours, theirs = socket.socketpair()
+            with ours, ours.makefile() as reply:
+                with theirs:
+                    socket.send_fds(control, [b"enter"], [theirs.fileno(), *namespaces])
+                if (answer := reply.read()) != "ready":
+                    raise SetupError(f"{process.name} could not enter the sandbox: {answer}\n{_HOW_TO_GET_ONE}")
+
+    def _start(self, name: str, command: Sequence[str | Path]) -> tuple[Process, socket.socket]:
+        ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with theirs:  # nothing of our environment goes in: every agent process starts as a copy of these
+            return self._supervisor.start(
+                name, command, env=BASE_ENVIRONMENT, cwd=Path("/"), stdout=theirs.fileno()
+            ), ours
+
+
+def _write_kit(kit: Path) -> Path:
+    """The files that stand where a container would have Python, Bub and Harbor's runner installed."""
+    launch = shlex.join([str(BASE_PYTHON), "-I", "-S", str(GUEST / "launch.py")])
+    scripts = {"runner/bin/python": f'exec {launch} runner "$@"', "bub-acp": f"exec {launch} bub bub acp"}
+    for folder in ("runner/bin", "bin", "etc"):
+        (kit / folder).mkdir(parents=True)
+    for name, line in scripts.items():
+        (kit / name).write_text(f"#!/bin/sh\n{line}\n")
+        (kit / name).chmod(0o755)
+    for name in ("python", "python3"):
+        (kit / "bin" / name).symlink_to(BASE_PYTHON)
+    for name, content in _ETC.items():
+        (kit / "etc" / name).write_text(content)
+    return kit
+
+
+def _mounts(runtime: Runtime, kit: Path, hidden: Sequence[Path]) -> list[str]:
+    system = [Path(folder) for folder in _SYSTEM_FOLDERS if Path(folder).exists()]
+    python = Path(sys.base_prefix)
+    ours = {python / "lib", python.resolve() / "lib", BASE_PYTHON, runtime.folder, runtime.dependencies, GUEST}
+    shown = {path for path in (*system, *ours) if not (path in system and path.is_symlink())}
+    # A project or a home may lie inside a folder that is shown, such as /usr/src/app.
+    covered = {path for path in map(Path.resolve, hidden) if path.is_dir() and shown.intersection(path.parents)}
+    covered -= {*shown, python, python.resolve(), BASE_PYTHON.parent}
+    options = [part for path in system if path.is_symlink() for part in ("--symlink", str(path.readlink()), str(path))]
+    for path in sorted(shown | covered):  # parents first
+        options += ["--tmpfs", str(path)] if path in covered else _read_only([path])
+    options += [part for name in _ETC for part in ("--ro-bind", str(kit / "etc" / name), f"/etc/{name}")]
+    options += [*_read_only(_SYSTEM_FILES), "--ro-bind", str(kit), KIT, "--proc", "/proc", "--dev", "/dev"]
+    folders = ("/tmp", SOCKETS, AGENT_HOME, "/installed-agent", "/logs/agent", "/logs/verifier", "/logs/artifacts")
+    return options + [part for folder in folders for part in ("--dir", folder)]
+
+
+def _read_only(paths: Sequence[str | Path]) -> list[str]:
+    return [part for path in paths for part in ("--ro-bind-try", str(path), str(path))]

@@ -1,0 +1,247 @@
+"""Runs one workload and collects its replay. Whatever goes wrong, the evidence so far is kept."""
+
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from harbor.models.task.task import Task
+from harbor.models.trial.result import ExceptionInfo, TrialResult
+
+from harness.catalog.scenario import Scenario
+from harness.catalog.workload import Workload, memory_evaluation
+from harness.errors import SetupError, describe
+from harness.evidence.redaction import Redactor
+from harness.evidence.replay import NATIVE_ACP_FILES, Environment, HarborTrial, Memory, Models, Replay
+from harness.execution.agent_settings import agent_settings
+from harness.execution.conditions import without_credentials
+from harness.execution.gateway import Gateway
+from harness.execution.job import run_job
+from harness.execution.native import StepLogs, read_step_logs
+from harness.execution.rig import Rig
+from harness.execution.scope import Scope
+from harness.execution.spans import Spans
+from harness.execution.steps import PlannedStep, StepFollower
+from harness.execution.task_copy import copy_task
+from harness.execution.task_needs import TaskNeeds, task_needs
+from harness.system.configuration import SCRIPTED
+from harness.system.local_http import serving
+from harness.system.scripted.api import scripted_model
+
+HARBOR_VERSION = version("harbor")
+_RUNTIME_PACKAGES = ("powercontext", "powercontext-bub", "bub", "bub-acp-server", "agent-client-protocol")
+
+
+@dataclass(frozen=True)
+class Collected:
+    replay: Replay
+    job: Path | None
+    """Harbor's job folder, redacted. It lasts until the block ends."""
+    redactor: Redactor
+    """Also knows this run's own token."""
+
+
+@contextmanager
+def collect(workload: Workload, database: str, rig: Rig) -> Iterator[Collected]:
+    run = _Run(workload, database, rig)
+    try:
+        with run.noting_errors():
+            run.execute()
+        yield Collected(run.replay(), run.job if run.job.exists() else None, run.redactor)
+    finally:
+        shutil.rmtree(run.folder, ignore_errors=True)
+
+
+class _Run:
+    def __init__(self, workload: Workload, database: str, rig: Rig) -> None:
+        self.workload, self.database, self.rig = workload, database, rig
+        self.agent_model = rig.conditions.agent_model(workload)
+        self.redactor = rig.conditions.redactor
+        self.started_at = datetime.now(UTC)
+        self.run_id = f"{self.started_at:%Y%m%dT%H%M%S%f}"[:-3] + f"-{secrets.token_hex(3)}"
+        self.folder = rig.supervisor.folder("run")
+        self.job = self.folder / "jobs" / self.run_id
+        self.errors: list[str] = []
+        self.step_errors: list[str] = []
+        # The replay's fields and its environment's, each filled in as soon as it is known.
+        self.evidence: dict[str, Any] = {"harbor": HarborTrial(), "memory_before": Memory(), "memory_after": Memory()}
+        self.environment: dict[str, Any] = dict.fromkeys(
+            ("commit", "adapter_version", "adapter_protocol_version"), "unknown"
+        )
+
+    @contextmanager
+    def noting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.errors.append(describe(error))
+
+    def execute(self) -> None:
+        task = copy_task(self.workload, self.folder / "task")
+        needs = task_needs(task)
+        host_network = self._wants_host_network(needs)
+        sandboxes, server = self.rig.sandboxes(), self.rig.server(self.database)
+        self._note_build()
+        self.environment |= {"server_version": server.version, "database_identity": server.database}
+        self.started_at = datetime.now(UTC)  # waiting for a shared server is not this run's time
+
+        spans = Spans(self.workload.id)
+        scope = Scope(server.client, self.workload.id)
+        self.evidence["scope_id"] = scope.id
+        self.evidence["memory_before"] = scope.memory()
+        gateway = Gateway(server.client, scope.id, spans, scripted_model if self.agent_model == SCRIPTED else None)
+        self.redactor = self.redactor.including(gateway.token)
+        follower = StepFollower(self._plan(task), scope, gateway, spans)
+        trial = None
+        with self.noting_errors(), sandboxes.open(host_network=host_network) as sandbox:
+            self.environment["sandbox"] = sandbox.description
+            with serving(gateway, sandbox.listener) as url:
+                trial = run_job(
+                    task,
+                    self.job,
+                    sandbox=sandbox,
+                    needs=needs,
+                    agent_env=agent_settings(self.workload, self.rig.conditions, url, gateway.token, scope.id),
+                    bub_version=self.environment["adapter_version"],
+                    verify=not isinstance(self.workload.spec, Scenario),
+                    before_step=follower.before_step,
+                    after_step=follower.after_step,
+                )
+        self.errors += [*follower.errors, *gateway.faults]
+        self.evidence["gateway"] = gateway.exchanges
+        self._redact_job()
+        if trial:
+            self._read_trial(trial, follower)
+        with self.noting_errors():
+            self._observe_memory(scope)
+        self.evidence["spans"] = spans.finish()
+        if self.errors and server.process and server.process.popen.poll() is not None:
+            self.errors.append(str(server.process.failure(f"exited with status {server.process.popen.returncode}")))
+
+    def _wants_host_network(self, needs: TaskNeeds) -> bool:
+        if needs.container_for:
+            raise SetupError(f"This task needs a container, for {'; '.join(needs.container_for)}.")
+        real_model = self.agent_model not in (None, SCRIPTED)
+        if real_model and needs.network == "no-network":
+            raise SetupError(
+                "This task allows no network, so its agent cannot reach a model from a bubblewrap sandbox."
+            )
+        return real_model or needs.network == "public"
+
+    def _note_build(self) -> None:
+        runtime = self.rig.runtime()
+        self.environment |= {
+            "commit": runtime.build.identity,
+            "build": runtime.build.label,
+            "adapter_version": runtime.versions["bub"],
+            "adapter_protocol_version": runtime.versions["bub-acp-server"],
+            "versions": {"harbor": HARBOR_VERSION, **{name: runtime.versions[name] for name in _RUNTIME_PACKAGES}},
+        }
+
+    def _plan(self, folder: Path) -> list[PlannedStep]:
+        if isinstance(self.workload.spec, Scenario):
+            return [PlannedStep(session.id, session.input, session) for session in self.workload.spec.sessions]
+        task = Task(folder)
+        steps = [PlannedStep(step.name, task.step_instruction(step.name)) for step in task.config.steps or ()]
+        return steps or [PlannedStep(None, task.instruction)]
+
+    def _redact_job(self) -> None:
+        """Comes before the files are read, so that the replay's digests are those of the published files."""
+        for folder, folders, names in self.job.walk(top_down=False):
+            for name in names:
+                content = (folder / name).read_bytes()
+                if (redacted := self.redactor.file(name, content)) is not content:
+                    (folder / name).write_bytes(redacted)
+            for name in (*names, *folders):
+                if (safe := self.redactor.text(name)) != name and "agent" in folder.relative_to(self.job).parts:
+                    (folder / name).rename(folder / safe)
+
+    def _read_trial(self, trial: TrialResult, follower: StepFollower) -> None:
+        failures = {result.step_name: result.exception_info for result in trial.step_results or ()}
+        logs = [read_step_logs(self.job / trial.trial_name, step.name) for step in follower.plan]
+        steps = []
+        for step, log in zip(follower.plan, logs, strict=True):
+            failure = failures.get(step.name) if step.name else trial.exception_info
+            steps.append(follower.record(step, log, _cause(failure, log)))
+            if error := steps[-1].error:
+                ours = not step.span or (failure and failure.exception_type == SetupError.__name__)
+                if not any(known in error for known in self.errors):
+                    (self.errors if ours else self.step_errors).append(f"Step '{step.id}' failed: {error}")
+            elif step.span and sum(artifact.bytes > 0 for artifact in log.artifacts) < len(NATIVE_ACP_FILES):
+                self.errors.append(f"Step '{step.id}' left incomplete ACP evidence.")
+        if trial.exception_info and not (self.errors or self.step_errors):
+            self.errors.append(f"Harbor failed: {_cause(trial.exception_info, None)}")
+        if (skipped := [step.id for step in steps if step.status == "skipped"]) and not (
+            self.errors or self.step_errors
+        ):
+            self.step_errors.append(f"Harbor stopped before step '{skipped[0]}', as a reward was below `min_reward`.")
+        exception = trial.exception_info or next(filter(None, failures.values()), None)
+        self.evidence |= {
+            "steps": steps,
+            "capture_records": [record for log in logs for record in log.capture_records],
+            "native_artifacts": [artifact for log in logs for artifact in log.artifacts],
+            "resolved_instructions": [log.instruction for log in logs if log.instruction],
+            "harbor": HarborTrial(
+                job_id=str(trial.config.job_id),
+                trial_name=trial.trial_name,
+                task_checksum=trial.task_checksum,
+                rewards=(trial.verifier_result.rewards if trial.verifier_result else None) or {},
+                exception_type=exception.exception_type if exception else None,
+                exception_message=exception.exception_message if exception else None,
+                started_at=trial.started_at,
+                finished_at=trial.finished_at,
+            ),
+        }
+
+    def _observe_memory(self, scope: Scope) -> None:
+        self.evidence["memory_after"] = scope.memory()
+        if evaluation := memory_evaluation(self.workload.spec):
+            for probe in evaluation.probes:
+                self.evidence.setdefault("probes", []).append(scope.recall(probe.id, probe.query))
+
+    def replay(self) -> Replay:
+        conditions = self.rig.conditions
+        models = Models(
+            agent=self.agent_model,
+            generation=conditions.generation_model,
+            embedding=conditions.embedding_model,
+        )
+        flushed = any(exchange.operation == "flush" for exchange in self.evidence.get("gateway", ()))
+        took_part = {models.agent, models.embedding, models.generation if flushed else None} - {None, "unknown"}
+        settings = conditions.agent_settings(self.workload)
+        environment = Environment(
+            database=self.database,
+            server="external" if conditions.external_url else "private",
+            agent_model=self.agent_model,
+            agent_settings={name: without_credentials(name, value) for name, value in settings.items()},
+            models=models,
+            evidence_mode="live" if took_part and SCRIPTED not in took_part else "deterministic",
+            started_at=self.started_at,
+            finished_at=datetime.now(UTC),
+            **self.environment,
+        )
+        return Replay(
+            run_id=self.run_id,
+            environment=environment,
+            task=self.workload.spec,
+            status="failed" if self.errors or self.step_errors else "completed",
+            failure="infrastructure" if self.errors else "step" if self.step_errors else None,
+            errors=tuple(dict.fromkeys([*self.errors, *self.step_errors])),
+            **self.evidence,
+        )
+
+
+def _cause(failure: ExceptionInfo | None, logs: StepLogs | None) -> str | None:
+    if logs and logs.error:
+        return logs.error
+    if failure is None:
+        return None
+    message = failure.exception_message
+    if message.startswith("Command failed"):  # Harbor repeats its whole command line; only the status and output help
+        message = f"{message.partition(':')[0]}: {message.rpartition('stdout:')[2].strip()}"
+    return f"{failure.exception_type}: {message}"

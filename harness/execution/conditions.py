@@ -1,0 +1,97 @@
+"""Everything outside a workload that shapes its evidence: the build, the settings and the models."""
+
+import sqlite3
+import sys
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib.metadata import version
+
+from harness.catalog.workload import Workload
+from harness.digests import code_digest, digest_of
+from harness.errors import InputError
+from harness.evidence.redaction import Redactor
+from harness.settings import setting
+from harness.system import configuration
+from harness.system.builds import Build
+from harness.system.configuration import SCRIPTED
+
+
+@dataclass(frozen=True)
+class Conditions:
+    build: Build | None
+    """None takes whichever release the external server runs."""
+    external_url: str | None = None
+    scripted_agent: bool = False
+    redactor: Redactor = field(default_factory=Redactor.from_environment)
+
+    @cached_property
+    def generation_model(self) -> str | None:
+        return "unknown" if self.external_url else setting(configuration.GENERATION_MODEL) or SCRIPTED
+
+    @cached_property
+    def embedding_model(self) -> str | None:
+        return "unknown" if self.external_url else setting(configuration.EMBEDDING_MODEL)
+
+    def agent_model(self, workload: Workload) -> str | None:
+        if not workload.spec.needs_model:
+            return None
+        if self.scripted_agent:
+            return SCRIPTED
+        model = self._bub_settings.get("BUB_MODEL", "")
+        if ":" not in model:
+            problem = "Set BUB_MODEL to provider:name"
+        elif not any(name.endswith(("API_KEY", "API_BASE", "PROVIDERS")) for name in self._bub_settings):
+            problem = "Set BUB_API_KEY or BUB_API_BASE beside BUB_MODEL"
+        else:
+            return model
+        raise InputError(f"{workload.path}: '{workload.id}' needs a model. {problem}, or pass --scripted-model.")
+
+    def agent_settings(self, workload: Workload) -> dict[str, str]:
+        """The user's settings that reach the agent. Without a real model, none of Bub's do."""
+        if self.agent_model(workload) in (None, SCRIPTED):
+            return self._plugin_settings
+        return {**self._plugin_settings, **self._bub_settings}
+
+    def inputs(self, workload: Workload, database: str) -> dict[str, str]:
+        """What a replay is made from. Names are the keys of `freshness.WHAT_CHANGED`."""
+        model = self.agent_model(workload)
+        return {
+            **workload.execution_inputs,
+            **self._shared_inputs,
+            "database": f"sqlite {sqlite3.sqlite_version}" if database == "sqlite" else database,
+            "model": (model or "none") if model in (None, SCRIPTED) else self._model_digest,
+        }
+
+    @cached_property
+    def _shared_inputs(self) -> dict[str, str]:
+        settings = [configuration.server_settings(), configuration.provider_endpoints(), self._plugin_settings]
+        return {
+            "server": "external" if self.external_url else "private",
+            "build": self.build.identity if self.build else "the server's",
+            "settings": self._digest(settings),
+            "adapter": f"harbor {version('harbor')}, python {sys.version_info.major}.{sys.version_info.minor}",
+            "sandbox": "bubblewrap",
+            "collector": code_digest("execution", "system", "evidence"),
+        }
+
+    @cached_property
+    def _model_digest(self) -> str:
+        return self._digest([self._bub_settings])
+
+    def _digest(self, settings: list[dict[str, str]]) -> str:
+        """Leaves credentials out: a new key changes no evidence, and a digest of a weak one would give it away."""
+        return digest_of(
+            [{name: without_credentials(name, value) for name, value in each.items()} for each in settings]
+        )
+
+    @cached_property
+    def _bub_settings(self) -> dict[str, str]:
+        return configuration.bub_settings()
+
+    @cached_property
+    def _plugin_settings(self) -> dict[str, str]:
+        return configuration.plugin_settings()
+
+
+def without_credentials(name: str, value: str) -> str:
+    return Redactor.from_environment({name: value}).text(value)

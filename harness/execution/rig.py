@@ -1,0 +1,101 @@
+"""What runs share: the runtime, the servers and the fork servers. Each starts once, in the background, when wanted."""
+
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self
+
+from harness.errors import InputError, SetupError
+from harness.execution.bubblewrap import Sandboxes, find_bubblewrap
+from harness.execution.conditions import Conditions
+from harness.settings import default_catalog, setting
+from harness.system import configuration
+from harness.system.builds import resolve_build
+from harness.system.cache import Announce
+from harness.system.local_http import serving
+from harness.system.processes import Supervisor
+from harness.system.runtime import Runtime, ensure_runtime
+from harness.system.scripted.api import scripted_model
+from harness.system.server import PrivateServers, Server, external_server
+
+
+class Rig:
+    def __init__(self, conditions: Conditions, announce: Announce, *, hidden: Sequence[Path] = ()) -> None:
+        """`hidden` names folders that no agent may see, wherever they lie."""
+        self.conditions = conditions
+        self.announce = announce
+        self._hidden = [Path.home(), Path.cwd(), default_catalog(), *hidden]
+        self._stack = ExitStack()
+        self.supervisor = self._stack.enter_context(Supervisor())
+        self._parts: dict[str, Future[Any]] = {}
+        self._lock = threading.Lock()
+
+    def warm_up(self, databases: Iterable[str]) -> None:
+        """Starts everything at once, and returns without waiting."""
+        self._part("sandboxes", self._start_sandboxes)
+        for database in databases:
+            self._server_part(database)
+
+    def runtime(self) -> Runtime:
+        return self._part("runtime", self._build_runtime).result()
+
+    def sandboxes(self) -> Sandboxes:
+        return self._part("sandboxes", self._start_sandboxes).result()
+
+    def server(self, database: str) -> Server:
+        part = self._server_part(database)
+        process = part.result().process
+        if process and process.popen.poll() is not None:  # it died under an earlier target; the others get a new one
+            with self._lock:
+                self._parts = {name: each for name, each in self._parts.items() if each is not part}
+        return self._server_part(database).result()
+
+    def private_servers(self) -> PrivateServers:
+        return self._part("private servers", self._configure_private_servers).result()
+
+    def _server_part(self, database: str) -> Future[Server]:
+        if url := self.conditions.external_url:
+            return self._part("external server", lambda: external_server(url))
+        return self._part(database, lambda: self._stack.enter_context(self.private_servers().on(database)))
+
+    def _build_runtime(self) -> Runtime:
+        if (build := self.conditions.build) is None:
+            version = self.server("external").version
+            try:
+                build = resolve_build(version)
+            except InputError:
+                problem = f"The server runs PowerContext {version}, which is not a release from 1.3 on."
+                raise SetupError(f"{problem} Pass its source as --powercontext.") from None
+        return ensure_runtime(build, self.supervisor, self.announce)
+
+    def _start_sandboxes(self) -> Sandboxes:
+        return Sandboxes(find_bubblewrap(self.supervisor), self.runtime(), self.supervisor, self._hidden)
+
+    def _configure_private_servers(self) -> PrivateServers:
+        settings = configuration.server_settings()
+        if self.conditions.generation_model == configuration.SCRIPTED:
+            settings |= configuration.scripted_generation(f"{self._stack.enter_context(serving(scripted_model))}/v1")
+            settings["OPENAI_API_KEY"] = setting("OPENAI_API_KEY") or "unused"
+        return PrivateServers(self.runtime(), self.supervisor, settings, self.announce, self.conditions.redactor.add)
+
+    def _part[T](self, name: str, start: Callable[[], T]) -> Future[T]:
+        def fulfil(future: Future[T]) -> None:
+            try:
+                future.set_result(start())
+            except Exception as error:
+                future.set_exception(error)
+
+        with self._lock:
+            if name not in self._parts:
+                self._parts[name] = Future()
+                threading.Thread(target=fulfil, args=(self._parts[name],), daemon=True).start()
+            return self._parts[name]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.supervisor.close()  # first, so that no run takes the end of its server for a fault
+        self._stack.close()

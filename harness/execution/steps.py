@@ -1,0 +1,84 @@
+"""Follows a run from step to step, and does what a scenario wants before and after each session."""
+
+from dataclasses import dataclass
+
+from opentelemetry.trace import Span
+
+from harness.catalog.scenario import Session
+from harness.errors import HarnessError, SetupError
+from harness.evidence.replay import MemoryEntry, Recall, Step
+from harness.execution.gateway import Gateway
+from harness.execution.native import StepLogs
+from harness.execution.scope import Scope
+from harness.execution.spans import Spans, end
+
+
+@dataclass
+class PlannedStep:
+    name: str | None
+    """Harbor's name for it. A task without steps has none."""
+    input: str
+    session: Session | None = None
+    span: Span | None = None
+    recall: Recall | None = None
+    memory_changes_before: tuple[MemoryEntry, ...] = ()
+    memory_changes: tuple[MemoryEntry, ...] | None = None
+
+    @property
+    def id(self) -> str:
+        return self.name or "task"
+
+
+class StepFollower:
+    def __init__(self, plan: list[PlannedStep], scope: Scope, gateway: Gateway, spans: Spans) -> None:
+        self.plan = plan
+        self.errors: list[str] = []
+        self._scope = scope
+        self._gateway = gateway
+        self._spans = spans
+        self._upcoming = iter(plan)
+
+    def before_step(self) -> None:
+        step = self._current = next(self._upcoming)
+        self._gateway.step = step.id
+        if session := step.session:
+            try:
+                for action in session.before:
+                    self._scope.perform(action, self._gateway)
+                step.memory_changes_before = self._scope.memory_changes() if session.before else ()
+                step.recall = self._scope.recall(session.id, session.query)
+            except HarnessError as error:
+                self.errors.append(str(error))
+                raise
+        step.span = self._gateway.parent_span = self._spans.start("step", step.id, self._spans.run, {})
+
+    def after_step(self) -> None:
+        step = self._current
+        assert step.span
+        step.span.end()
+        self._gateway.step, self._gateway.parent_span = None, self._spans.run
+        if faults := self._gateway.faults:
+            raise SetupError(faults[0])
+        if step.session:
+            try:
+                step.memory_changes = self._scope.memory_changes()
+            except HarnessError as error:
+                self.errors.append(str(error))
+                raise
+
+    def record(self, step: PlannedStep, logs: StepLogs, error: str | None) -> Step:
+        for call in logs.calls:
+            usage = {"gen_ai.usage.input_tokens": call.input_tokens, "gen_ai.usage.output_tokens": call.output_tokens}
+            span = self._spans.start(call.kind, call.name, step.span or self._spans.run, usage, at=call.started)
+            end(span, failed=call.failed, at=call.ended)
+        return Step(
+            id=step.id,
+            input=step.input,
+            status="failed" if error else "completed" if step.span else "skipped",
+            error=error,
+            output=logs.output,
+            shell_outputs=tuple(logs.shell_outputs),
+            recall=step.recall,
+            memory_changes_before=step.memory_changes_before,
+            memory_changes=step.memory_changes,
+        )

@@ -1,0 +1,1 @@
+"""Targets, their freshness, and running the stale ones on doit."""

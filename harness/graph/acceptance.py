@@ -1,0 +1,147 @@
+"""Brings targets up to date: plans, runs the stale chains on doit, and sums up."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from harness.errors import describe
+from harness.evidence.files import EVALUATION, REPORT, withdraw
+from harness.graph.chain import Chain
+from harness.graph.freshness import Plan, Stage, plan
+from harness.graph.summary import outcome_of, withdraw_summary, write_summary
+from harness.graph.targets import Target
+from harness.locks import exclusive
+from harness.report.outcome import Outcome, Work
+
+if TYPE_CHECKING:
+    from harness.execution.rig import Rig
+
+
+class Progress(Protocol):
+    def announce(self, message: str) -> None: ...
+    def planned(self, stale: int) -> None: ...
+    def started(self, plan: Plan) -> None: ...
+    def finished(self, outcome: Outcome) -> None: ...
+
+
+@dataclass(frozen=True)
+class Policy:
+    jobs: int
+    force: bool = False
+    fail_fast: bool = False
+
+
+def locked(output: Path, progress: Progress) -> AbstractContextManager[None]:
+    return exclusive(output, lambda: progress.announce(f"Waiting for another run that is using {output}"))
+
+
+def run_acceptance(
+    targets: Sequence[Target], output: Path, policy: Policy, progress: Progress, rig: "Rig | None" = None
+) -> list[Outcome]:
+    """The targets share one set of conditions. A `rig` that the caller passes stays up afterwards."""
+    with locked(output, progress):
+        plans = [plan(target, force=policy.force) for target in targets]
+        run = _Run(plans, policy, progress)
+        if stale := [each for each in plans if each.first_stage < Stage.DONE]:
+            from harness.graph.preflight import check_workloads
+
+            check_workloads(stale)
+            withdraw_summary(output)
+            for each in stale:
+                _withdraw_reports(each)
+            progress.planned(len(stale))
+            with nullcontext(rig) if rig else _rig_for(stale, progress.announce) as running:
+                run.run(stale, running)
+        outcomes = run.outcomes()
+        write_summary(output, outcomes)
+        return outcomes
+
+
+def _withdraw_reports(stale: Plan) -> None:
+    """Comes before any work, so that no earlier pass looks current if this command is killed."""
+    withdraw(stale.target.folder / REPORT)
+    if stale.first_stage < Stage.RENDER:
+        withdraw(stale.target.folder / EVALUATION)
+
+
+def _rig_for(stale: Sequence[Plan], announce: Callable[[str], None]) -> "AbstractContextManager[Rig | None]":
+    if all(each.first_stage > Stage.EXECUTE for each in stale):
+        return nullcontext()
+    from harness.execution.rig import Rig
+
+    target = stale[0].target
+    hidden = {target.output, target.catalog, *(each.target.workload.task_folder for each in stale)}
+    return Rig(target.conditions, announce, hidden=[folder for folder in hidden if folder])
+
+
+class _Run:
+    def __init__(self, plans: Sequence[Plan], policy: Policy, progress: Progress) -> None:
+        self._policy, self._progress = policy, progress
+        self._outcomes = {
+            each.target.name: _outcome(Chain(each)) if each.first_stage is Stage.DONE else None for each in plans
+        }
+        self._has_failed = False
+
+    def run(self, stale: Sequence[Plan], rig: "Rig | None") -> None:
+        from harness.graph.schedule import chain_tasks, run_tasks
+
+        if rig:
+            rig.warm_up(dict.fromkeys(each.target.database for each in stale if each.first_stage is Stage.EXECUTE))
+            import harness.execution.collector  # while the server starts, and once rather than in each thread
+        import harness.graph.scoring  # noqa: F401
+
+        tasks = (task for each in stale for task in chain_tasks(each, partial(self._work, Chain(each), rig)))
+        run_tasks(tasks, min(self._policy.jobs, len(stale)))
+
+    def outcomes(self) -> list[Outcome]:
+        outcomes = [outcome for outcome in self._outcomes.values() if outcome]
+        assert len(outcomes) == len(self._outcomes), "a chain ended without an outcome"
+        return outcomes
+
+    def _work(self, chain: Chain, rig: "Rig | None", stage: Stage) -> None:
+        target = chain.target
+        if self._outcomes[target.name] or (rig and rig.supervisor.closed):
+            return None
+        if stage is Stage.EXECUTE and self._policy.fail_fast and self._follows_a_failure(target):
+            return self._finish(
+                target, Outcome(target.workload.id, target.database, "skipped", "An earlier target failed.")
+            )
+        if stage is chain.plan.first_stage:
+            self._progress.started(chain.plan)
+        try:
+            if stage is Stage.EXECUTE:
+                assert rig
+                chain.execute(rig)
+            elif stage is Stage.EVALUATE:
+                if warning := chain.evaluate():
+                    self._progress.announce(warning)
+                self._has_failed |= _outcome(chain).verdict != "accepted"
+            else:
+                chain.render()
+                self._finish(target, _outcome(chain))
+        except Exception as error:
+            self._has_failed = True
+            if not (rig and rig.supervisor.closed):
+                cause = target.conditions.redactor.text(describe(error))
+                self._finish(target, Outcome(target.workload.id, target.database, "error", cause))
+
+    def _follows_a_failure(self, target: Target) -> bool:
+        """A cached failure stops the targets after it, as it would in a clean build."""
+        for name, outcome in self._outcomes.items():
+            if name == target.name or (outcome and outcome.verdict != "accepted"):
+                return self._has_failed or name != target.name
+        return self._has_failed
+
+    def _finish(self, target: Target, outcome: Outcome) -> None:
+        self._outcomes[target.name] = outcome
+        self._progress.finished(outcome)
+
+
+def _outcome(chain: Chain) -> Outcome:
+    assert chain.evaluation
+    target, first = chain.target, chain.plan.first_stage
+    work: Work = "executed" if first is Stage.EXECUTE else "evaluated" if first is Stage.EVALUATE else "reused"
+    return outcome_of(target.workload.id, target.database, target.name, chain.evaluation, work)

@@ -1,0 +1,36 @@
+"""Checks of a workload that cost too much to repeat when nothing changed. They run before anything starts."""
+
+from collections.abc import Sequence
+
+from harness.catalog.scenario import Scenario
+from harness.catalog.workload import Workload, memory_evaluation
+from harness.catalog.yaml_text import Location
+from harness.evaluation.matching import contains
+from harness.graph.freshness import Plan, Stage
+from harness.settings import judge_model
+
+
+def check_workloads(stale: Sequence[Plan]) -> None:
+    for workload in {each.target.workload.id: each.target.workload for each in stale}.values():
+        check_expectations(workload)
+    for workload in {
+        each.target.workload.id: each.target.workload for each in stale if each.first_stage is Stage.EXECUTE
+    }.values():
+        workload.check_checksum()
+        if isinstance(workload.spec, Scenario) and workload.spec.evaluation.judge == "blocking" and not judge_model():
+            raise workload.refuse(("evaluation", "judge"), "is blocking, so set POWERCONTEXT_E2E_JUDGE_MODEL.")
+
+
+def check_expectations(workload: Workload) -> None:
+    """Refuses what no server could satisfy, which would otherwise be blamed on the server."""
+    evaluation = memory_evaluation(workload.spec)
+    lists: list[tuple[Location, tuple[str, ...], tuple[str, ...]]] = [
+        (("evaluation", "probes", number, "forbidden_context"), probe.expected_context, probe.forbidden_context)
+        for number, probe in enumerate(evaluation.probes if evaluation else ())
+    ]
+    for number, session in enumerate(workload.spec.sessions if isinstance(workload.spec, Scenario) else ()):
+        lists.append((("sessions", number, "forbidden_context"), session.expected_context, session.forbidden_context))
+        lists.append((("sessions", number, "forbidden_memory"), session.expected_memory, session.forbidden_memory))
+    for location, expected, forbidden in lists:
+        for wanted, banned in ((one, other) for one in expected for other in forbidden if contains(one, other)):
+            raise workload.refuse(location, f"'{banned}' is part of the expected '{wanted}'. Change one of them.")

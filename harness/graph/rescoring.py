@@ -1,0 +1,145 @@
+"""Scores stored replays again. It never starts a server, an agent or a model."""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness.catalog.loading import load_catalog
+from harness.catalog.workload import Spec, Workload
+from harness.errors import InputError
+from harness.evidence.files import EVALUATION, HARBOR_JOBS, HISTORY, REPLAY, REPORT, withdraw, write_atomically
+from harness.evidence.reading import StoredReplay, read_replay
+from harness.evidence.redaction import Redactor
+from harness.evidence.store import keep_earlier_replay
+from harness.graph.acceptance import Progress, locked
+from harness.graph.freshness import changes
+from harness.graph.preflight import check_expectations
+from harness.graph.scoring import write_evaluation, write_report
+from harness.graph.summary import outcome_of, withdraw_summary, write_summary
+from harness.report.outcome import Outcome
+from harness.settings import default_output
+
+
+def rescore(source: Path, output: Path | None, manifest: Path | None, progress: Progress) -> tuple[Path, list[Outcome]]:
+    """Returns the folder that was written to, and each replay's outcome."""
+    if not source.exists():
+        raise InputError(f"{source}: no such file or folder. Run acceptance first, or name a replay.")
+    if output and output.is_file():
+        raise InputError(f"--output {output}: is a file. Name a folder.")
+    scorer = _Scorer(manifest, follows_catalog=source.is_dir())
+    if not source.is_dir():
+        output = output or (source.parent if source.name == REPLAY else default_output() / "rescored" / source.stem)
+        stored = read_replay(source)
+        with locked(output, progress):
+            return output, [scorer.score(source, stored, scorer.spec_for(source, stored), output, ".")]
+    replays = _replays_in(source)
+    output = output or (source if replays[0].name == REPLAY else default_output() / "rescored")
+    with locked(output, progress):
+        return output, _rescore_folder(source, replays, output, scorer)
+
+
+def _rescore_folder(source: Path, replays: list[Path], output: Path, scorer: "_Scorer") -> list[Outcome]:
+    places = [
+        str((path.parent if path.name == REPLAY else path.with_suffix("")).relative_to(source)) for path in replays
+    ]
+    if has_summary := "." not in places:  # a single target's own report lies where the summary would
+        withdraw_summary(output)
+    outcomes, refusals = [], []
+    for path, place in zip(replays, places, strict=True):
+        try:
+            stored = read_replay(path)
+            outcomes.append(scorer.score(path, stored, scorer.spec_for(path, stored), output, place))
+        except InputError as error:
+            withdraw(output / place / EVALUATION)
+            withdraw(output / place / REPORT)
+            refusals.append(scorer.redactor.text(str(error)))
+            outcomes.append(Outcome(Path(place).name, Path(place).parent.name or "unknown", "error", refusals[-1]))
+    if len(refusals) == len(replays):
+        raise InputError("\n".join(dict.fromkeys(refusals)))
+    if len({(outcome.workload, outcome.database) for outcome in outcomes}) < len(outcomes):
+        outcomes = [
+            Outcome(**{**vars(outcome), "workload": place}) for outcome, place in zip(outcomes, places, strict=True)
+        ]
+    if has_summary:
+        write_summary(output, outcomes)
+    return outcomes
+
+
+def _replays_in(folder: Path) -> list[Path]:
+    """The files named replay.json or, where there are none, every JSON file."""
+    files = sorted(_json_files(folder))
+    if not (replays := [path for path in files if path.name == REPLAY] or files):
+        raise InputError(f"{folder}: holds no replay. Run acceptance first.")
+    return replays
+
+
+def _json_files(root: Path) -> Iterator[Path]:
+    for folder, folders, names in os.walk(root):
+        if REPLAY in names:
+            folders[:] = [name for name in folders if name not in (HARBOR_JOBS, HISTORY)]
+        folders[:] = [name for name in folders if name != HARBOR_JOBS]
+        yield from (Path(folder, name) for name in names if name.endswith(".json") and name != EVALUATION)
+
+
+@dataclass
+class _Scorer:
+    manifest: Path | None
+    follows_catalog: bool
+    """In a folder, a replay is scored by the current version of the manifest that it was run from."""
+    redactor: Redactor = field(default_factory=Redactor.from_environment)
+    _catalogs: dict[str, dict[str, Workload] | InputError] = field(default_factory=dict)
+
+    def spec_for(self, path: Path, stored: StoredReplay) -> Spec:
+        recorded = stored.replay.task
+        if recorded.is_paired:
+            raise InputError(
+                f"{path}: '{recorded.id}' compares PowerContext on and off, and has no acceptance to score."
+            )
+        places = stored.stamp.notes.get("catalog", []) if stored.stamp and self.follows_catalog else []
+        for catalog in [self.manifest] if self.manifest else [path.parent / place for place in places]:
+            if (self.manifest or catalog.exists()) and (workload := self._catalog(catalog).get(recorded.id)):
+                return self._if_it_fits(workload, path, stored)
+        if self.manifest:
+            raise InputError(f"{path}: --manifest {self.manifest} has no workload '{recorded.id}'.")
+        return recorded
+
+    def score(self, path: Path, stored: StoredReplay, spec: Spec, output: Path, place: str) -> Outcome:
+        folder = output / place
+        stored = self._placed(path, stored, folder)
+        withdraw(folder / REPORT)
+        evaluation = write_evaluation(folder, stored, spec, self.redactor, rescored=True)
+        write_report(folder, evaluation)
+        return outcome_of(spec.id, stored.replay.environment.database, place, evaluation, "evaluated")
+
+    def _placed(self, path: Path, stored: StoredReplay, folder: Path) -> StoredReplay:
+        """The replay as it lies beside its reports. One that someone else wrote may hold our secrets."""
+        content = path.read_bytes()
+        if self.redactor.file(REPLAY, content) is not content:
+            document = self.redactor.json(stored.replay.model_dump(mode="json"))
+            if (replay := type(stored.replay).model_validate(document)) != stored.replay:
+                content, stored = json.dumps(document, indent=1).encode(), StoredReplay(replay, None)
+        copy = folder / REPLAY
+        if not (copy.exists() and (copy.samefile(path) or copy.read_bytes() == content)):
+            keep_earlier_replay(folder)
+            write_atomically(copy, content)
+        return stored
+
+    def _catalog(self, path: Path) -> dict[str, Workload]:
+        if (key := os.path.realpath(path)) not in self._catalogs:
+            try:
+                self._catalogs[key] = {workload.id: workload for workload in load_catalog(Path(key))}
+            except InputError as error:
+                self._catalogs[key] = error
+        if isinstance(catalog := self._catalogs[key], InputError):
+            raise catalog
+        return catalog
+
+    @staticmethod
+    def _if_it_fits(workload: Workload, path: Path, stored: StoredReplay) -> Spec:
+        # Without a stamp the checks themselves compare the checksum and the queries.
+        if stored.stamp and (changed := changes(stored.stamp.inputs, workload.execution_inputs)):
+            raise InputError(f"{path}: no longer fits {workload.path}: {changed}. Run acceptance to collect it again.")
+        check_expectations(workload)
+        return workload.spec

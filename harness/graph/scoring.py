@@ -1,0 +1,29 @@
+"""From a stored replay to `eval-report.json` and `report.md`. Live runs and rescoring both come through here."""
+
+from pathlib import Path
+
+from harness.catalog.workload import Spec, expectations_digest
+from harness.evaluation.evaluator import evaluate
+from harness.evaluation.result import Evaluation
+from harness.evidence.files import EVALUATION, REPORT, Stamp, write_json, write_page
+from harness.evidence.reading import StoredReplay
+from harness.evidence.redaction import Redactor
+from harness.graph.freshness import evaluation_inputs, report_inputs
+from harness.report.rendering import render_report
+
+
+def write_evaluation(
+    folder: Path, stored: StoredReplay, spec: Spec, redactor: Redactor, *, rescored: bool, judge: str | None = None
+) -> Stamp:
+    # The expectations are redacted as the evidence was. A reason quotes them cut short, too late for redaction.
+    written = spec.model_dump(mode="json")
+    safe_spec = spec if (redacted := redactor.json(written)) == written else type(spec).model_validate(redacted)
+    evaluation = evaluate(stored.replay, safe_spec, rescored=rescored)
+    notes = {"verdict": evaluation.verdict, "headline": evaluation.headline[:2000], "rescored": rescored}
+    inputs = evaluation_inputs(stored.stamp.seal if stored.stamp else "unstamped", expectations_digest(spec), judge)
+    return write_json(folder / EVALUATION, evaluation.model_dump(mode="json"), inputs, notes)
+
+
+def write_report(folder: Path, evaluation: Stamp) -> None:
+    result = Evaluation.model_validate_json((folder / EVALUATION).read_bytes(), extra="ignore")
+    write_page(folder / REPORT, render_report(result), report_inputs(evaluation.seal))

@@ -1,0 +1,1 @@
+"""Evaluation results as pages to read. Nothing here decides anything."""

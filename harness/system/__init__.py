@@ -1,0 +1,1 @@
+"""The PowerContext under test: its build, runtime, server and databases."""

@@ -1,0 +1,100 @@
+"""What `--powercontext` names: a release, a checkout or a git commit, each with an identity that follows its code."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.digests import digest_of, file_sha256, tree_digest
+from harness.errors import InputError, SetupError
+
+PINNED_RELEASE = "1.4.1"
+OLDEST_RELEASE = (1, 3)
+PLUGIN_FOLDER = "integrations/bub"
+
+_VERSION = re.compile(r"v?((\d+)\.(\d+)(\.\d+)?(?:(?:a|b|rc|\.post|\.dev)\d+)*)")
+_GIT_URL = re.compile(r"(?:git\+)?(?P<url>[a-z+]+://[^/]*/[^@#]+|[\w.-]+@[\w.-]+:[^@#]+)(?:[@#](?P<ref>.+))?")
+
+
+@dataclass(frozen=True)
+class Release:
+    version: str
+
+    @property
+    def identity(self) -> str:
+        return self.version
+
+    @property
+    def label(self) -> str:
+        return self.version
+
+
+@dataclass(frozen=True)
+class Checkout:
+    folder: Path
+    identity: str
+
+    @property
+    def label(self) -> str:
+        return f"checkout {self.folder.name} ({self.identity[:8]})"
+
+
+@dataclass(frozen=True)
+class GitCommit:
+    url: str
+    identity: str
+
+    @property
+    def label(self) -> str:
+        return f"commit {self.identity[:12]}"
+
+
+type Build = Release | Checkout | GitCommit
+
+
+def resolve_build(text: str | None) -> Build:
+    if text is None:
+        return Release(PINNED_RELEASE)
+    if version := _VERSION.fullmatch(text):
+        if (int(version[2]), int(version[3])) < OLDEST_RELEASE:
+            raise InputError(f"PowerContext {text} has another Memory API. Use 1.3.0 or later.")
+        return Release(version[1] if version[4] else f"{version[2]}.{version[3]}.0")
+    if (folder := Path(text).expanduser()).is_dir():
+        for needed in ("pyproject.toml", "src/powercontext", f"{PLUGIN_FOLDER}/pyproject.toml"):
+            if not (folder / needed).exists():
+                raise InputError(f"--powercontext {text}: not a PowerContext checkout, as it has no {needed}.")
+        return Checkout(folder.resolve(), source_digest(folder))
+    if git := _GIT_URL.fullmatch(text):
+        return GitCommit(git["url"], _commit(git["url"], git["ref"] or "HEAD"))
+    raise InputError(f"--powercontext {text}: not a version (1.4.1), an existing folder, or a git URL (URL[@REF]).")
+
+
+def source_digest(checkout: Path) -> str:
+    """Covers what goes into the server and the plugin, committed or not."""
+    return digest_of(
+        [
+            (file_sha256(project / "pyproject.toml"), tree_digest(project / "src", ignore=("__pycache__",)))
+            for project in (checkout, checkout / PLUGIN_FOLDER)
+        ]
+    )
+
+
+def git_environment() -> dict[str, str]:
+    return {**os.environ, "GIT_TERMINAL_PROMPT": "0"}
+
+
+def _commit(url: str, ref: str) -> str:
+    if re.fullmatch(r"[0-9a-f]{40}", ref):
+        return ref
+    from harness.system.processes import Supervisor
+
+    try:
+        with Supervisor() as supervisor:
+            listing = supervisor.run("git", ["git", "ls-remote", "--", url, ref, f"{ref}^{{}}"], env=git_environment())
+    except SetupError as error:
+        raise InputError(f"--powercontext {url}: {error}") from None
+    commits = {name: commit for commit, name in re.findall(r"^([0-9a-f]{40})\t(.+)$", listing, re.MULTILINE)}
+    for name in (ref, f"refs/{ref}", f"refs/tags/{ref}^{{}}", f"refs/tags/{ref}", f"refs/heads/{ref}"):
+        if name in commits:
+            return str(commits[name])
+    raise InputError(f"--powercontext {url}: has no branch or tag '{ref}'. Give a commit as all of its 40 digits.")

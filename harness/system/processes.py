@@ -1,0 +1,123 @@
+"""Child processes and scratch folders that cannot outlive the harness, even when it is killed."""
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from harness.errors import SetupError
+
+# The harness holds the other end of standard input. When that closes, the watcher kills the whole process group.
+_TETHER = 'exec 9<&0 </dev/null; (read -r _ <&9; kill -KILL 0) >/dev/null 2>&1 & exec "$@" 9<&-'
+_REMOVE_AFTER_US = 'read -r _; sleep 0.5; rm -rf "$1"'
+
+
+@dataclass(frozen=True)
+class Process:
+    name: str
+    popen: subprocess.Popen[bytes]
+    log: Path
+
+    def wait_until(self, is_ready: Callable[[], bool], *, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while not is_ready():
+            if self.popen.poll() is not None:
+                raise self.failure(f"exited with status {self.popen.returncode}")
+            if time.monotonic() > deadline:
+                raise self.failure(f"was not ready after {seconds:g} s")
+            time.sleep(0.02)
+
+    def failure(self, what: str) -> SetupError:
+        tail = self.log.read_text(errors="replace").strip().splitlines()[-12:] if self.log.exists() else []
+        return SetupError("\n".join([f"{self.name} {what}.", *tail]))
+
+    def stop(self, *, grace_seconds: float = 0) -> None:
+        if grace_seconds:
+            self.popen.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                self.popen.wait(grace_seconds)
+        if self.popen.stdin and not self.popen.stdin.closed:  # until then the watcher keeps the group's ID ours
+            with suppress(ProcessLookupError):
+                os.killpg(self.popen.pid, signal.SIGKILL)
+            self.popen.stdin.close()
+        self.popen.wait()
+
+
+class Supervisor:
+    """Owns a private scratch folder and every process started through it."""
+
+    def __init__(self) -> None:
+        self.scratch = Path(tempfile.mkdtemp(prefix="pc-e2e-")).resolve()
+        self._janitor = subprocess.Popen(
+            ["sh", "-c", _REMOVE_AFTER_US, "sh", self.scratch],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        self._processes: list[Process] = []
+        self._lock = threading.Lock()
+        self.closed = False
+
+    def folder(self, name: str) -> Path:
+        return Path(tempfile.mkdtemp(prefix=f"{name}-", dir=self.scratch))
+
+    def start(
+        self,
+        name: str,
+        command: Sequence[str | Path],
+        *,
+        env: Mapping[str, str] | None = None,
+        cwd: Path | None = None,
+        stdout: int | None = None,
+    ) -> Process:
+        """Starts a command. Its output goes to a log, except that `stdout` may name another descriptor."""
+        with self._lock:
+            if self.closed:
+                raise SetupError(f"{name} was not started: the run is ending.")
+            with tempfile.NamedTemporaryFile(suffix=".log", dir=self.scratch, delete=False) as log:
+                popen = subprocess.Popen(
+                    ["/bin/sh", "-c", _TETHER, "sh", *command],
+                    stdin=subprocess.PIPE,
+                    stdout=log if stdout is None else stdout,
+                    stderr=log,
+                    env=env,
+                    cwd=cwd,
+                    start_new_session=True,
+                )
+            self._processes.append(process := Process(name, popen, Path(log.name)))
+            return process
+
+    def run(
+        self, name: str, command: Sequence[str | Path], *, env: Mapping[str, str] | None = None, cwd: Path | None = None
+    ) -> str:
+        """Runs a command to its end and returns what it printed."""
+        process = self.start(name, command, env=env, cwd=cwd)
+        status = process.popen.wait()
+        process.stop()
+        if status:
+            raise process.failure(f"failed with status {status}")
+        return process.log.read_text(errors="replace")
+
+    def close(self) -> None:
+        with self._lock:
+            self.closed = True
+        for process in reversed(self._processes):
+            process.stop()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        self._janitor.kill()
+        self._janitor.communicate()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,1 @@
+"""A scripted OpenAI-compatible model: a deterministic stand-in that works only from the requests it receives."""

@@ -1,0 +1,60 @@
+"""The script for the agent's model. It follows the first rule that fits the user's message:
+
+1. Fenced `sh` blocks: run each line as one shell call, then report the last result.
+2. "Remember", "store" or "save", then a colon: store what follows the colon.
+3. A question: answer with the injected context, or ask PowerContext when none was injected.
+4. Anything else: acknowledge it.
+"""
+
+import json
+import re
+from typing import Any
+
+type Message = dict[str, Any]
+
+_BUB_HEADER = re.compile(r"\A.*\n---Date: .*---\n")
+_SHELL_BLOCK = re.compile(r"^```(?:sh|bash)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+_STORE_REQUEST = re.compile(r"\b(?:remember|store|save)\b[^:?]*:\s+(.+)", re.IGNORECASE | re.DOTALL)
+_CONTEXT_LINE = re.compile(r"^BEGIN_POWERCONTEXT_PREPARED_CONTEXT_V1\n(.*)$", re.MULTILINE)
+
+
+def without_header(message: str) -> str:
+    """What the user wrote, without the channel and date that Bub puts first."""
+    return _BUB_HEADER.sub("", message).strip()
+
+
+def reply(chat: Message) -> Message:
+    messages = chat["messages"]
+    asked_at = max(index for index, message in enumerate(messages) if message["role"] == "user")
+    said = without_header(text_of(messages[asked_at]))
+    results = [text_of(message) for message in messages[asked_at:] if message["role"] == "tool"]
+    tools = {tool["function"]["name"] for tool in chat["tools"]}
+
+    if commands := [line for block in _SHELL_BLOCK.findall(said) for line in block.splitlines() if line.strip()]:
+        if len(results) < len(commands):
+            return _call(len(results), "bash", command=commands[len(results)])
+        return {"content": f"I ran {len(commands)} commands. The last one printed: {results[-1]}"}
+    if (fact := _STORE_REQUEST.search(said)) and "powercontext_remember" in tools:
+        return {"content": "Stored."} if results else _call(0, "powercontext_remember", text=fact[1], kind="fact")
+    if "?" in said or "\N{FULLWIDTH QUESTION MARK}" in said:
+        if recalled := _recalled([text_of(message) for message in messages if message["role"] in ("system", "tool")]):
+            return {"content": "\n".join(recalled)}
+        if not results and "powercontext_context" in tools:
+            return _call(0, "powercontext_context", query=said)
+        return {"content": "I do not know."}
+    return {"content": "Noted."}
+
+
+def text_of(message: Message) -> str:
+    content = message.get("content") or ""
+    return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
+
+
+def _recalled(texts: list[str]) -> list[str]:
+    lines = [line for text in texts for line in _CONTEXT_LINE.findall(text)]
+    return list(dict.fromkeys(item["content"] for line in lines for item in json.loads(line)["items"]))
+
+
+def _call(number: int, tool: str, **arguments: str) -> Message:
+    function = {"name": tool, "arguments": json.dumps(arguments)}
+    return {"tool_calls": [{"index": 0, "id": f"call-{number}", "type": "function", "function": function}]}

@@ -1,0 +1,130 @@
+"""PowerContext servers: a private one that the harness starts, or the user's own."""
+
+import os
+import secrets
+import socket
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.digests import digest_of, tree_digest
+from harness.settings import NO_CALLS_HOME, setting
+from harness.system import databases
+from harness.system.cache import Announce, cached
+from harness.system.client import Client, ServerError
+from harness.system.configuration import SERVER_PREFIX
+from harness.system.databases import Database
+from harness.system.processes import Process, Supervisor
+from harness.system.runtime import SITE_PACKAGES, Runtime
+
+# The stock command, with the garbage collector run less often: a quarter of its start-up is otherwise spent there.
+_LAUNCH = "import gc; gc.set_threshold(100_000, 50, 100); from powercontext.cli.app import main; main()"
+_START_SECONDS = 900  # the first migration on seekdb takes minutes
+
+
+@dataclass(frozen=True)
+class Server:
+    client: Client
+    version: str
+    database: str | None = None
+    """What the database says it is. Nothing public tells this of a server that we did not start."""
+    process: Process | None = None
+
+    @property
+    def is_private(self) -> bool:
+        return self.process is not None
+
+
+def external_server(url: str) -> Server:
+    client = Client(url, setting("POWERCONTEXT_CLIENT_API_TOKEN"), use_proxies=True)
+    return Server(client, client.version())
+
+
+@dataclass(frozen=True)
+class PrivateServers:
+    """Starts servers of one runtime on loopback, each with a random token and a database of its own."""
+
+    runtime: Runtime
+    supervisor: Supervisor
+    settings: Mapping[str, str]
+    announce: Announce
+    on_secret: Callable[[str], None]
+
+    @contextmanager
+    def on(self, database: str, folder: Path | None = None) -> Iterator[Server]:
+        """A running server. Its data lies in `folder`, or in scratch space."""
+        folder = folder or self.supervisor.folder(database)
+        with self._database(database, folder) as ready, self.serving(ready, folder) as server:
+            yield server
+
+    @contextmanager
+    def serving(self, database: Database, home: Path) -> Iterator[Server]:
+        token = secrets.token_hex(24)
+        self.on_secret(token)
+        with socket.create_server(("127.0.0.1", 0)) as reserved:
+            port = reserved.getsockname()[1]
+        ours = {"HTTP_HOST": "127.0.0.1", "HTTP_PORT": str(port), "ACCESS_MODE": "enforced", "AUTH_TOKEN": token}
+        env = self._environment(home, {**ours, **database.settings})
+        command: list[str | Path] = [self.runtime.python, "-I", "-c", _LAUNCH, "server", "run", "--no-env-file"]
+        process = self.supervisor.start("The PowerContext server", command, env=env, cwd=home)
+        try:
+            client = Client(f"http://127.0.0.1:{port}", token)
+            process.wait_until(lambda: _is_listening(port) and _is_ready(client), seconds=_START_SECONDS)
+            yield Server(client, client.version(), database.identify(), process)
+        finally:
+            process.stop()
+
+    def _environment(self, home: Path, ours: Mapping[str, str]) -> dict[str, str]:
+        # Providers' keys, proxies and certificates pass through; exporters and other deployments' settings do not.
+        dropped = ("POWERCONTEXT_", "OTEL_", "LOGFIRE_")
+        inherited = {name: value for name, value in os.environ.items() if not name.upper().startswith(dropped)}
+        no_proxy = ",".join(filter(None, ("127.0.0.1", setting("NO_PROXY"))))
+        return {
+            **inherited,
+            **self.settings,
+            **{SERVER_PREFIX + name: value for name, value in ours.items()},
+            **NO_CALLS_HOME,
+            "POWERCONTEXT_HOME": str(home),
+            "NO_PROXY": no_proxy,
+            "no_proxy": no_proxy,
+        }
+
+    @contextmanager
+    def _database(self, name: str, folder: Path) -> Iterator[Database]:
+        if name == "sqlite":
+            with databases.sqlite(folder) as database:
+                yield database
+            return
+        if not (folder / "store").exists():
+            databases.copy_seekdb_data(self._seekdb_template(), folder)
+        with databases.seekdb(folder, self.runtime, self.supervisor) as database:
+            yield database
+
+    def _seekdb_template(self) -> Path:
+        def migrate(template: Path) -> None:
+            folder = self.supervisor.folder("seekdb")
+            with databases.seekdb(folder, self.runtime, self.supervisor) as database, self.serving(database, folder):
+                pass
+            databases.copy_seekdb_data(folder, template)
+
+        # Any code may shape the schema, and so may an embedding model. The scripted model's port does not.
+        code = tree_digest(self.runtime.folder / SITE_PACKAGES / "powercontext", ignore=("__pycache__",))
+        shaping = {name: value for name, value in self.settings.items() if "GENERATION" not in name}
+        shaping = {name: value for name, value in shaping.items() if not name.endswith(("_BASE_URL", "_KEY"))}
+        key = digest_of([code, self.runtime.versions.get("pylibseekdb"), shaping])
+        what = f"the migrated seekdb template for PowerContext {self.runtime.build.label}, which takes a few minutes"
+        return cached("seekdb-templates", key, what, migrate, self.announce)
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def _is_ready(client: Client) -> bool:
+    try:
+        client.call("GET", "/health/ready")
+    except ServerError:
+        return False
+    return True

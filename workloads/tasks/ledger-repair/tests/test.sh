@@ -1,0 +1,2 @@
+#!/bin/sh
+python3 /tests/grade.py > /logs/verifier/reward.txt
