@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: setup acceptance harness-compose-acceptance test lint benchmark
+.PHONY: setup acceptance harness-compose-acceptance test e2e-test lint benchmark
 
 setup: .venv/ready
 
@@ -12,7 +12,10 @@ acceptance harness-compose-acceptance: setup
 	$(BIN)/doit acceptance $(ARGS)
 
 test: setup
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+e2e-test: setup
+	$(BIN)/pytest -n 2 --dist loadfile -o addopts=--strict-markers -m "not opt_in" tests/e2e $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -47,7 +47,7 @@ fi
 
 echo "Installing the pinned dependencies"
 if [ -n "${PIP_INDEX_URL:-}" ]; then export UV_DEFAULT_INDEX="${UV_DEFAULT_INDEX:-$PIP_INDEX_URL}"; fi
-.venv/bin/uv pip install -q --python .venv --compile-bytecode -c constraints.txt -e . --group dev
+.venv/bin/uv pip install -q --python .venv --compile-bytecode -c constraints.txt -e '.[dask]' --group dev
 
 if [ "$(uname)" = Linux ] && ! has bwrap && [ ! -x .venv/bin/bwrap ]; then
     echo "Installing bubblewrap"

@@ -17,6 +17,15 @@ COMMANDS = {
     "acceptance": "run the selected workloads, redoing only what is stale",
     "rescore": "score stored replays again, without a server, an agent or a model",
     "status": "say what is stale and why, and run nothing",
+    "compare": "list what changed between two runs, and exit 1 on a regression",
+    "paired": "run workloads with PowerContext on and off",
+    "list": "show the catalog",
+    "new": "write a working workload to start from",
+    "pin": "update the task checksums in manifests",
+    "validate": "report every problem in a catalog",
+    "sample": "turn your copy of a public data set into a workload",
+    "dream": "record, replay and experiment with Dream",
+    "campaign": "watch one deployment over a time window",
 }
 
 
@@ -48,7 +57,9 @@ def _parse(arguments: Sequence[str], program: str) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog=program, description=description, allow_abbrev=False)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, purpose in COMMANDS.items():
-        command = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.", allow_abbrev=False)
+        command = commands.add_parser(
+            name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.", allow_abbrev=False
+        )
         if name in arguments[:1]:
             module = import_module(f"harness.cli.{name}")
             module.add_options(command)

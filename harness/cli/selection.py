@@ -16,7 +16,7 @@ def add_selection_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--id", action="append", default=[], help="select a workload; repeatable")
     add("--category", action="append", default=[], help="select a category; repeatable (default: acceptance)")
-    add("--database", action="append", default=[], help="sqlite or seekdb; repeatable (default: sqlite)")
+    add("--database", action="append", default=[], help="sqlite, seekdb or oceanbase; repeatable (default: sqlite)")
     add(
         "--manifest",
         type=Path,
@@ -27,6 +27,13 @@ def add_selection_options(parser: argparse.ArgumentParser) -> None:
     add("--output", type=Path, default=settings.default_output(), metavar="DIR", help="default: %(default)s")
     add("--powercontext", metavar="VERSION|CHECKOUT|GIT_URL", help="the build to test (default: the pinned release)")
     add("--scripted-model", action="store_true", help="give the agent the scripted model, not the one in BUB_MODEL")
+    add(
+        "--sandbox",
+        choices=("auto", "bubblewrap", "docker"),
+        default="auto",
+        help="default: bubblewrap wherever it can run the task",
+    )
+    add("--scheduler", metavar="ADDRESS", help="execute on this Dask cluster")
     add("--force", action="store_true", help="execute even what is fresh")
     add("--failure-policy", choices=("collect-all", "fail-fast"), default="collect-all", help="default: %(default)s")
     add(
@@ -49,7 +56,7 @@ def selected_targets(options: argparse.Namespace, redactor: "Redactor") -> "list
     workloads = select(load_catalog(options.manifest), options.id, options.category)
     external_url = settings.external_server_url()
     build = None if external_url and options.powercontext is None else resolve_build(options.powercontext)
-    conditions = Conditions(build, external_url, options.scripted_model, redactor)
+    conditions = Conditions(build, external_url, options.scripted_model, redactor, options.sandbox, options.scheduler)
     databases = options.database or [settings.default_database()]
     return make_targets(workloads, databases, conditions, options.manifest, options.output)
 

@@ -43,9 +43,10 @@ class _Tracer:
     def trace(self, fragment: str, moment: Moment, name: str | None, question: Question | None = None) -> FactTrace:
         writes = [write for write, texts in self._writes_before(moment) if _held(texts, fragment)]
         step = question.step if question else None
+        once_stored = _held((entry.text for entry in moment.memory if entry.state != "active"), fragment)
         stages: dict[Stage, bool | None] = {
-            "said": _held(self._said_before(moment), fragment),
-            "captured": bool(writes) if self.run.replay.gateway is not None else None,
+            "said": once_stored or _held(self._said_before(moment), fragment),
+            "captured": bool(writes) or once_stored if self.run.replay.gateway is not None else None,
             "stored": _held((entry.text for entry in moment.active), fragment),
             "retrieved": _held(question.texts, fragment) if question and not question.unanswered else None,
             "answered": _held(_answers(step), fragment) if step and step.status == "completed" else None,

@@ -32,8 +32,9 @@ _SHORT = 8  # a shorter secret is also a piece of ordinary words, so it is remov
 # Keys whose values come from a fixed vocabulary. A password that happens to be "active" must not break them.
 _VOCABULARY = frozenset(
     "schema status state type family event actor operation outcome failure server evidence_mode judge comparison "
-    "collect-all fail-fast".split()
+    "collect-all fail-fast database adapter harness.kind".split()
 )
+_NAMES = ("id", "step")  # chosen by a workload's author, and also the names of folders
 _VOCABULARY_WORD = re.compile(r"[a-z_-]{1,16}|powercontext\.[a-z0-9-]+/v\d+")
 
 
@@ -97,15 +98,19 @@ class Redactor:
         return value if self.text(str(value)) == str(value) else self.text(str(value))
 
 
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name)) and not _SETTING_NAME.search(name)
+
+
 def _is_vocabulary(key: str, value: Any) -> bool:
-    return key in _VOCABULARY and isinstance(value, str) and bool(_VOCABULARY_WORD.fullmatch(value))
+    return key in _NAMES or (key in _VOCABULARY and isinstance(value, str) and bool(_VOCABULARY_WORD.fullmatch(value)))
 
 
 def _secrets_in(name: str, value: Any) -> Iterator[str]:
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
         with suppress(ValueError):
             value = json.loads(value)  # settings such as BUB_CLIENT_ARGS nest credentials in JSON
-    is_secret = bool(_SECRET_NAME.search(name)) and not _SETTING_NAME.search(name)
+    is_secret = is_secret_name(name)
     if isinstance(value, dict):
         for key, item in value.items():
             yield from _secrets_in(name if is_secret else key, item)

@@ -175,6 +175,7 @@ class Step(Record):
     input: str
     status: Outcome
     error: str | None = None
+    rewards: dict[str, float] = {}
     output: str = ""
     shell_outputs: tuple[str, ...] = ()
     recall: Recall | None = None
@@ -239,6 +240,8 @@ class Replay(Record):
     probes: tuple[Recall, ...] = ()
 
     scope_id: str | None = None
+    arm: Literal["on", "off"] | None = None
+    """In a paired run, whether the agent had PowerContext."""
     failure: Literal["step", "infrastructure"] | None = None
     """Whose fault a failed run was. A manifest can expect a step to fail, never the infrastructure."""
     steps: tuple[Step, ...] = ()

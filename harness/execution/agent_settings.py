@@ -1,17 +1,18 @@
 """The environment that Bub and the plugin start with. Nothing else of the harness's environment reaches them."""
 
-from harness.catalog.workload import Workload, memory_evaluation
+from harness.catalog.fields import MemoryEvaluation
+from harness.catalog.workload import memory_evaluation
 from harness.execution.bubblewrap import AGENT_HOME
 from harness.execution.conditions import Conditions
+from harness.execution.executor import Order
 from harness.execution.gateway import MODEL_PATH
 from harness.execution.native import CAPTURE_LOG
 from harness.settings import setting
-from harness.system.configuration import SCRIPTED
+from harness.system.configuration import PLUGIN_PREFIX, SCRIPTED
 
 
-def agent_settings(
-    workload: Workload, conditions: Conditions, gateway: str, token: str, scope_id: str
-) -> dict[str, str]:
+def agent_settings(order: Order, conditions: Conditions, gateway: str, token: str, scope_id: str) -> dict[str, str]:
+    workload = order.workload
     execution, model = workload.spec.execution, conditions.agent_model(workload)
     settings = {
         "POWERCONTEXT_BUB_TIMEOUT": "130",  # longer than the gateway waits, so that the gateway names the cause
@@ -24,7 +25,11 @@ def agent_settings(
         "POWERCONTEXT_BUB_SCOPE_ID": scope_id,
         "POWERCONTEXT_BUB_CAPTURE_LOG": f"/logs/agent/{CAPTURE_LOG}",
     }
-    if evaluation := memory_evaluation(workload.spec):
+    if (
+        evaluation := MemoryEvaluation(capture_events=True)
+        if workload.spec.is_paired
+        else memory_evaluation(workload.spec)
+    ):
         settings |= {
             "POWERCONTEXT_BUB_CAPTURE_EVENTS": str(evaluation.capture_events).lower(),
             "POWERCONTEXT_BUB_CAPTURE_CHECKPOINT_EVERY": str(evaluation.checkpoint_every_events),
@@ -34,4 +39,6 @@ def agent_settings(
         settings |= {"BUB_MODEL": f"openai:{SCRIPTED}", "BUB_API_BASE": gateway + MODEL_PATH, "BUB_API_KEY": token}
     elif model and (proxy := setting("POWERCONTEXT_E2E_AGENT_PROXY_URL")):
         settings |= {"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "NO_PROXY": "127.0.0.1,localhost"}
+    if order.arm == "off":
+        return {name: value for name, value in settings.items() if not name.startswith(PLUGIN_PREFIX)}
     return settings

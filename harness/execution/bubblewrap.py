@@ -1,7 +1,7 @@
 """The bubblewrap sandbox: the host's system programs read-only, a private file system in memory, and nothing else."""
 
 import asyncio
-import json
+import marshal
 import os
 import shlex
 import shutil
@@ -86,7 +86,7 @@ class Sandbox:
             socket.send_fds(ours, [b"."], [stream.fileno() for stream in streams])
             ours.setblocking(False)
             request = {"argv": ["bash", "-c", command], "cwd": cwd, "env": {**BASE_ENVIRONMENT, **env}}
-            await loop.sock_sendall(ours, json.dumps(request).encode() + b"\n")
+            await loop.sock_sendall(ours, marshal.dumps(request))
             if not (status := await loop.sock_recv(ours, 1)):
                 raise SetupError("The sandbox ended while a command was running.")
             sizes = [min(os.fstat(stream.fileno()).st_size, MAX_OUTPUT_BYTES) for stream in streams]
@@ -96,16 +96,27 @@ class Sandbox:
 class Sandboxes:
     """Opens sandboxes for one runtime. Its two fork servers import Bub and Harbor's ACP runner once for all of them."""
 
-    def __init__(self, program: str, runtime: Runtime, supervisor: Supervisor, hidden: Sequence[Path]) -> None:
+    def __init__(
+        self, program: str, runtime: Runtime, supervisor: Supervisor, hidden: Sequence[Path], *, plugin: bool
+    ) -> None:
+        """Without `plugin`, neither it nor PowerContext's client is installed in the sandbox."""
         self._program = program
         self._supervisor = supervisor
         harbor = Path(getattr(find_spec("harbor"), "origin", "")).parent
         runner: list[str | Path] = ["runner", runtime.runner_sdk, harbor / "agents/installed/acp_runner.py"]
-        command: list[str | Path] = [runtime.python, "-I", GUEST / "forkserver.py"]
+        command: list[str | Path] = [
+            runtime.python if plugin else runtime.dependencies_python,
+            "-I",
+            GUEST / "forkserver.py",
+        ]
         self._fork_servers = [
             self._start(f"The fork server for {role[0]}", [*command, *role]) for role in (["bub"], runner)
         ]
-        self._mounts = _mounts(runtime, _write_kit(supervisor.folder("kit")), hidden)
+        self._mounts = _mounts(
+            [runtime.folder if plugin else runtime.runner_sdk, runtime.dependencies],
+            _write_kit(supervisor.folder("kit")),
+            hidden,
+        )
         for process, control in self._fork_servers:
             if control.recv(16) != b"ready":
                 raise process.failure("did not start")
@@ -167,10 +178,10 @@ def _write_kit(kit: Path) -> Path:
     return kit
 
 
-def _mounts(runtime: Runtime, kit: Path, hidden: Sequence[Path]) -> list[str]:
+def _mounts(packages: Sequence[Path], kit: Path, hidden: Sequence[Path]) -> list[str]:
     system = [Path(folder) for folder in _SYSTEM_FOLDERS if Path(folder).exists()]
     python = Path(sys.base_prefix)
-    ours = {python / "lib", python.resolve() / "lib", BASE_PYTHON, runtime.folder, runtime.dependencies, GUEST}
+    ours = {python / "lib", python.resolve() / "lib", BASE_PYTHON, *packages, GUEST}
     shown = {path for path in (*system, *ours) if not (path in system and path.is_symlink())}
     # A project or a home may lie inside a folder that is shown, such as /usr/src/app.
     covered = {path for path in map(Path.resolve, hidden) if path.is_dir() and shown.intersection(path.parents)}

@@ -4,7 +4,6 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -14,12 +13,12 @@ from harbor.models.task.task import Task
 from harbor.models.trial.result import ExceptionInfo, TrialResult
 
 from harness.catalog.scenario import Scenario
-from harness.catalog.workload import Workload, memory_evaluation
+from harness.catalog.workload import memory_evaluation
 from harness.errors import SetupError, describe
-from harness.evidence.redaction import Redactor
 from harness.evidence.replay import NATIVE_ACP_FILES, Environment, HarborTrial, Memory, Models, Replay
 from harness.execution.agent_settings import agent_settings
 from harness.execution.conditions import without_credentials
+from harness.execution.executor import Collected, Order
 from harness.execution.gateway import Gateway
 from harness.execution.job import run_job
 from harness.execution.native import StepLogs, read_step_logs
@@ -37,18 +36,9 @@ HARBOR_VERSION = version("harbor")
 _RUNTIME_PACKAGES = ("powercontext", "powercontext-bub", "bub", "bub-acp-server", "agent-client-protocol")
 
 
-@dataclass(frozen=True)
-class Collected:
-    replay: Replay
-    job: Path | None
-    """Harbor's job folder, redacted. It lasts until the block ends."""
-    redactor: Redactor
-    """Also knows this run's own token."""
-
-
 @contextmanager
-def collect(workload: Workload, database: str, rig: Rig) -> Iterator[Collected]:
-    run = _Run(workload, database, rig)
+def collect(order: Order, rig: Rig) -> Iterator[Collected]:
+    run = _Run(order, rig)
     try:
         with run.noting_errors():
             run.execute()
@@ -58,9 +48,10 @@ def collect(workload: Workload, database: str, rig: Rig) -> Iterator[Collected]:
 
 
 class _Run:
-    def __init__(self, workload: Workload, database: str, rig: Rig) -> None:
-        self.workload, self.database, self.rig = workload, database, rig
-        self.agent_model = rig.conditions.agent_model(workload)
+    def __init__(self, order: Order, rig: Rig) -> None:
+        self.order, self.rig = order, rig
+        self.workload, self.database = order.workload, order.database
+        self.agent_model = rig.conditions.agent_model(self.workload)
         self.redactor = rig.conditions.redactor
         self.started_at = datetime.now(UTC)
         self.run_id = f"{self.started_at:%Y%m%dT%H%M%S%f}"[:-3] + f"-{secrets.token_hex(3)}"
@@ -85,7 +76,7 @@ class _Run:
         task = copy_task(self.workload, self.folder / "task")
         needs = task_needs(task)
         host_network = self._wants_host_network(needs)
-        sandboxes, server = self.rig.sandboxes(), self.rig.server(self.database)
+        sandboxes, server = self.rig.sandboxes(plugin=self.order.arm != "off"), self.rig.server(self.database)
         self._note_build()
         self.environment |= {"server_version": server.version, "database_identity": server.database}
         self.started_at = datetime.now(UTC)  # waiting for a shared server is not this run's time
@@ -94,7 +85,8 @@ class _Run:
         scope = Scope(server.client, self.workload.id)
         self.evidence["scope_id"] = scope.id
         self.evidence["memory_before"] = scope.memory()
-        gateway = Gateway(server.client, scope.id, spans, scripted_model if self.agent_model == SCRIPTED else None)
+        model = scripted_model if self.agent_model == SCRIPTED else None
+        gateway = Gateway(server.client, scope.id, spans, model, closed=self.order.arm == "off")
         self.redactor = self.redactor.including(gateway.token)
         follower = StepFollower(self._plan(task), scope, gateway, spans)
         trial = None
@@ -106,7 +98,7 @@ class _Run:
                     self.job,
                     sandbox=sandbox,
                     needs=needs,
-                    agent_env=agent_settings(self.workload, self.rig.conditions, url, gateway.token, scope.id),
+                    agent_env=agent_settings(self.order, self.rig.conditions, url, gateway.token, scope.id),
                     bub_version=self.environment["adapter_version"],
                     verify=not isinstance(self.workload.spec, Scenario),
                     before_step=follower.before_step,
@@ -163,11 +155,15 @@ class _Run:
 
     def _read_trial(self, trial: TrialResult, follower: StepFollower) -> None:
         failures = {result.step_name: result.exception_info for result in trial.step_results or ()}
+        graded = {each.step_name: each.verifier_result for each in trial.step_results or ()}
         logs = [read_step_logs(self.job / trial.trial_name, step.name) for step in follower.plan]
         steps = []
         for step, log in zip(follower.plan, logs, strict=True):
             failure = failures.get(step.name) if step.name else trial.exception_info
-            steps.append(follower.record(step, log, _cause(failure, log)))
+            verifier = graded.get(step.name) if step.name else trial.verifier_result
+            steps.append(
+                follower.record(step, log, _cause(failure, log), dict(verifier.rewards or {}) if verifier else {})
+            )
             if error := steps[-1].error:
                 ours = not step.span or (failure and failure.exception_type == SetupError.__name__)
                 if not any(known in error for known in self.errors):
@@ -229,6 +225,7 @@ class _Run:
             run_id=self.run_id,
             environment=environment,
             task=self.workload.spec,
+            arm=self.order.arm,
             status="failed" if self.errors or self.step_errors else "completed",
             failure="infrastructure" if self.errors else "step" if self.step_errors else None,
             errors=tuple(dict.fromkeys([*self.errors, *self.step_errors])),

@@ -5,11 +5,12 @@ import sys
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.metadata import version
+from typing import Literal
 
 from harness.catalog.workload import Workload
 from harness.digests import code_digest, digest_of
 from harness.errors import InputError
-from harness.evidence.redaction import Redactor
+from harness.evidence.redaction import Redactor, is_secret_name
 from harness.settings import setting
 from harness.system import configuration
 from harness.system.builds import Build
@@ -23,6 +24,9 @@ class Conditions:
     external_url: str | None = None
     scripted_agent: bool = False
     redactor: Redactor = field(default_factory=Redactor.from_environment)
+    sandbox: Literal["auto", "bubblewrap", "docker"] = "auto"
+    scheduler: str | None = None
+    """The Dask cluster that executes. Its workers hold the credentials."""
 
     @cached_property
     def generation_model(self) -> str | None:
@@ -40,7 +44,9 @@ class Conditions:
         model = self._bub_settings.get("BUB_MODEL", "")
         if ":" not in model:
             problem = "Set BUB_MODEL to provider:name"
-        elif not any(name.endswith(("API_KEY", "API_BASE", "PROVIDERS")) for name in self._bub_settings):
+        elif not self.scheduler and not any(
+            name.endswith(("API_KEY", "API_BASE", "PROVIDERS")) for name in self._bub_settings
+        ):
             problem = "Set BUB_API_KEY or BUB_API_BASE beside BUB_MODEL"
         else:
             return model
@@ -70,7 +76,7 @@ class Conditions:
             "build": self.build.identity if self.build else "the server's",
             "settings": self._digest(settings),
             "adapter": f"harbor {version('harbor')}, python {sys.version_info.major}.{sys.version_info.minor}",
-            "sandbox": "bubblewrap",
+            "sandbox": "docker" if self.sandbox == "docker" else "bubblewrap",
             "collector": code_digest("execution", "system", "evidence"),
         }
 
@@ -80,9 +86,8 @@ class Conditions:
 
     def _digest(self, settings: list[dict[str, str]]) -> str:
         """Leaves credentials out: a new key changes no evidence, and a digest of a weak one would give it away."""
-        return digest_of(
-            [{name: without_credentials(name, value) for name, value in each.items()} for each in settings]
-        )
+        redacted = {name: without_credentials(name, value) for each in settings for name, value in each.items()}
+        return digest_of({name: value for name, value in redacted.items() if not is_secret_name(name)})
 
     @cached_property
     def _bub_settings(self) -> dict[str, str]:

@@ -35,7 +35,9 @@ _CALLERS_FAULT = (400, 409, 412, 413, 422, 428)
 
 
 class Gateway:
-    def __init__(self, client: Client, scope_id: str, spans: Spans, model: Handler | None = None) -> None:
+    def __init__(self, client: Client, scope_id: str, spans: Spans, model: Handler | None, *, closed: bool) -> None:
+        """A `closed` gateway passes nothing to PowerContext."""
+        self._closed = closed
         self.token = secrets.token_hex(24)
         self.exchanges: list[Exchange] = []
         self.step: str | None = None
@@ -75,6 +77,8 @@ class Gateway:
         return self._client.answer(path, self._forward("harness", method, path, body, headers))
 
     def _why_refused(self, request: Request, body: Any) -> str | None:
+        if self._closed:
+            return "PowerContext is off in this run."
         if request.method == "GET" and request.path in _OPEN_TO_ALL:
             return None
         scopes = list(_scopes_named(body))

@@ -3,13 +3,14 @@
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any, Self
 
 from harness.errors import InputError, SetupError
 from harness.execution.bubblewrap import Sandboxes, find_bubblewrap
 from harness.execution.conditions import Conditions
+from harness.execution.executor import Collected, Order
 from harness.settings import default_catalog, setting
 from harness.system import configuration
 from harness.system.builds import resolve_build
@@ -22,8 +23,11 @@ from harness.system.server import PrivateServers, Server, external_server
 
 
 class Rig:
-    def __init__(self, conditions: Conditions, announce: Announce, *, hidden: Sequence[Path] = ()) -> None:
-        """`hidden` names folders that no agent may see, wherever they lie."""
+    def __init__(
+        self, conditions: Conditions, announce: Announce, *, hidden: Sequence[Path] = (), data: Path | None = None
+    ) -> None:
+        """`hidden` names folders that no agent may see, wherever they lie. Databases under `data` outlast the rig."""
+        self._data = data
         self.conditions = conditions
         self.announce = announce
         self._hidden = [Path.home(), Path.cwd(), default_catalog(), *hidden]
@@ -33,16 +37,26 @@ class Rig:
         self._lock = threading.Lock()
 
     def warm_up(self, databases: Iterable[str]) -> None:
-        """Starts everything at once, and returns without waiting."""
-        self._part("sandboxes", self._start_sandboxes)
+        """Starts everything at once, without waiting for any of it."""
+        self._sandboxes_part(plugin=True)
         for database in databases:
             self._server_part(database)
+        import harness.execution.collector  # noqa: F401 - Harbor loads while they start
 
     def runtime(self) -> Runtime:
         return self._part("runtime", self._build_runtime).result()
 
-    def sandboxes(self) -> Sandboxes:
-        return self._part("sandboxes", self._start_sandboxes).result()
+    @property
+    def closed(self) -> bool:
+        return self.supervisor.closed
+
+    def collect(self, order: Order) -> AbstractContextManager[Collected]:
+        from harness.execution.collector import collect
+
+        return collect(order, self)
+
+    def sandboxes(self, *, plugin: bool) -> Sandboxes:
+        return self._sandboxes_part(plugin=plugin).result()
 
     def server(self, database: str) -> Server:
         part = self._server_part(database)
@@ -58,7 +72,8 @@ class Rig:
     def _server_part(self, database: str) -> Future[Server]:
         if url := self.conditions.external_url:
             return self._part("external server", lambda: external_server(url))
-        return self._part(database, lambda: self._stack.enter_context(self.private_servers().on(database)))
+        data = self._data and self._data / database
+        return self._part(database, lambda: self._stack.enter_context(self.private_servers().on(database, data)))
 
     def _build_runtime(self) -> Runtime:
         if (build := self.conditions.build) is None:
@@ -70,8 +85,12 @@ class Rig:
                 raise SetupError(f"{problem} Pass its source as --powercontext.") from None
         return ensure_runtime(build, self.supervisor, self.announce)
 
-    def _start_sandboxes(self) -> Sandboxes:
-        return Sandboxes(find_bubblewrap(self.supervisor), self.runtime(), self.supervisor, self._hidden)
+    def _sandboxes_part(self, *, plugin: bool) -> Future[Sandboxes]:
+        def start() -> Sandboxes:
+            program = find_bubblewrap(self.supervisor)
+            return Sandboxes(program, self.runtime(), self.supervisor, self._hidden, plugin=plugin)
+
+        return self._part("sandboxes" if plugin else "sandboxes without the plugin", start)
 
     def _configure_private_servers(self) -> PrivateServers:
         settings = configuration.server_settings()

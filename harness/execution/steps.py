@@ -66,7 +66,7 @@ class StepFollower:
                 self.errors.append(str(error))
                 raise
 
-    def record(self, step: PlannedStep, logs: StepLogs, error: str | None) -> Step:
+    def record(self, step: PlannedStep, logs: StepLogs, error: str | None, rewards: dict[str, float]) -> Step:
         for call in logs.calls:
             usage = {"gen_ai.usage.input_tokens": call.input_tokens, "gen_ai.usage.output_tokens": call.output_tokens}
             span = self._spans.start(call.kind, call.name, step.span or self._spans.run, usage, at=call.started)
@@ -76,6 +76,7 @@ class StepFollower:
             input=step.input,
             status="failed" if error else "completed" if step.span else "skipped",
             error=error,
+            rewards=rewards,
             output=logs.output,
             shell_outputs=tuple(logs.shell_outputs),
             recall=step.recall,

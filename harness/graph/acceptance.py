@@ -5,19 +5,17 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from harness.errors import describe
 from harness.evidence.files import EVALUATION, REPORT, withdraw
+from harness.execution.executor import Executor, open_executor
 from harness.graph.chain import Chain
 from harness.graph.freshness import Plan, Stage, plan
 from harness.graph.summary import outcome_of, withdraw_summary, write_summary
 from harness.graph.targets import Target
 from harness.locks import exclusive
 from harness.report.outcome import Outcome, Work
-
-if TYPE_CHECKING:
-    from harness.execution.rig import Rig
 
 
 class Progress(Protocol):
@@ -39,9 +37,9 @@ def locked(output: Path, progress: Progress) -> AbstractContextManager[None]:
 
 
 def run_acceptance(
-    targets: Sequence[Target], output: Path, policy: Policy, progress: Progress, rig: "Rig | None" = None
+    targets: Sequence[Target], output: Path, policy: Policy, progress: Progress, executor: Executor | None = None
 ) -> list[Outcome]:
-    """The targets share one set of conditions. A `rig` that the caller passes stays up afterwards."""
+    """The targets share one set of conditions. An `executor` that the caller passes stays up afterwards."""
     with locked(output, progress):
         plans = [plan(target, force=policy.force) for target in targets]
         run = _Run(plans, policy, progress)
@@ -53,7 +51,7 @@ def run_acceptance(
             for each in stale:
                 _withdraw_reports(each)
             progress.planned(len(stale))
-            with nullcontext(rig) if rig else _rig_for(stale, progress.announce) as running:
+            with nullcontext(executor) if executor else _executor_for(stale, progress.announce) as running:
                 run.run(stale, running)
         outcomes = run.outcomes()
         write_summary(output, outcomes)
@@ -67,14 +65,12 @@ def _withdraw_reports(stale: Plan) -> None:
         withdraw(stale.target.folder / EVALUATION)
 
 
-def _rig_for(stale: Sequence[Plan], announce: Callable[[str], None]) -> "AbstractContextManager[Rig | None]":
+def _executor_for(stale: Sequence[Plan], announce: Callable[[str], None]) -> AbstractContextManager[Executor | None]:
     if all(each.first_stage > Stage.EXECUTE for each in stale):
         return nullcontext()
-    from harness.execution.rig import Rig
-
     target = stale[0].target
     hidden = {target.output, target.catalog, *(each.target.workload.task_folder for each in stale)}
-    return Rig(target.conditions, announce, hidden=[folder for folder in hidden if folder])
+    return open_executor(target.conditions, announce, hidden=[folder for folder in hidden if folder])
 
 
 class _Run:
@@ -85,15 +81,14 @@ class _Run:
         }
         self._has_failed = False
 
-    def run(self, stale: Sequence[Plan], rig: "Rig | None") -> None:
+    def run(self, stale: Sequence[Plan], executor: Executor | None) -> None:
         from harness.graph.schedule import chain_tasks, run_tasks
 
-        if rig:
-            rig.warm_up(dict.fromkeys(each.target.database for each in stale if each.first_stage is Stage.EXECUTE))
-            import harness.execution.collector  # while the server starts, and once rather than in each thread
-        import harness.graph.scoring  # noqa: F401
+        if executor:
+            executor.warm_up(dict.fromkeys(each.target.database for each in stale if each.first_stage is Stage.EXECUTE))
+        import harness.graph.scoring  # noqa: F401 - once, rather than in each thread
 
-        tasks = (task for each in stale for task in chain_tasks(each, partial(self._work, Chain(each), rig)))
+        tasks = (task for each in stale for task in chain_tasks(each, partial(self._work, Chain(each), executor)))
         run_tasks(tasks, min(self._policy.jobs, len(stale)))
 
     def outcomes(self) -> list[Outcome]:
@@ -101,9 +96,9 @@ class _Run:
         assert len(outcomes) == len(self._outcomes), "a chain ended without an outcome"
         return outcomes
 
-    def _work(self, chain: Chain, rig: "Rig | None", stage: Stage) -> None:
+    def _work(self, chain: Chain, executor: Executor | None, stage: Stage) -> None:
         target = chain.target
-        if self._outcomes[target.name] or (rig and rig.supervisor.closed):
+        if self._outcomes[target.name] or (executor and executor.closed):
             return None
         if stage is Stage.EXECUTE and self._policy.fail_fast and self._follows_a_failure(target):
             return self._finish(
@@ -113,8 +108,8 @@ class _Run:
             self._progress.started(chain.plan)
         try:
             if stage is Stage.EXECUTE:
-                assert rig
-                chain.execute(rig)
+                assert executor
+                chain.execute(executor)
             elif stage is Stage.EVALUATE:
                 if warning := chain.evaluate():
                     self._progress.announce(warning)
@@ -124,7 +119,7 @@ class _Run:
                 self._finish(target, _outcome(chain))
         except Exception as error:
             self._has_failed = True
-            if not (rig and rig.supervisor.closed):
+            if not (executor and executor.closed):
                 cause = target.conditions.redactor.text(describe(error))
                 self._finish(target, Outcome(target.workload.id, target.database, "error", cause))
 

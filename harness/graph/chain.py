@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 from harness.errors import SetupError
 from harness.evidence.files import REPLAY, Stamp, write_json
+from harness.execution.executor import Executor
 from harness.graph.freshness import Plan, Stage, judge_for
 
 if TYPE_CHECKING:
     from harness.evidence.reading import StoredReplay
-    from harness.execution.rig import Rig
 
 
 class Chain:
@@ -21,15 +21,14 @@ class Chain:
         self.evaluation: Stamp | None = plan.evaluation
         self._redactor = plan.target.conditions.redactor
 
-    def execute(self, rig: "Rig") -> None:
+    def execute(self, executor: Executor) -> None:
         from harness.evidence.store import store_job, store_replay
-        from harness.execution.collector import collect
 
         target = self.target
         # `rescore` finds the current manifest by the first if it moved with the output, and else by the second.
         places = [os.path.relpath(target.catalog.resolve(), target.folder.resolve()), str(target.catalog.resolve())]
-        with collect(target.workload, target.database, rig) as collected:
-            if rig.supervisor.closed:
+        with executor.collect(target.order) as collected:
+            if executor.closed:
                 raise SetupError("Interrupted.")  # the failure that follows from our own teardown is not evidence
             try:
                 if collected.job:

@@ -8,6 +8,7 @@ from pathlib import Path
 from harness.catalog.workload import Workload
 from harness.errors import InputError, suggest
 from harness.execution.conditions import Conditions
+from harness.execution.executor import Order
 from harness.system.configuration import DATABASES
 
 
@@ -27,6 +28,10 @@ class Target:
     @cached_property
     def folder(self) -> Path:
         return self.output / self.name
+
+    @property
+    def order(self) -> Order:
+        return Order(self.workload, self.database)
 
     @cached_property
     def inputs(self) -> dict[str, str]:

@@ -58,7 +58,7 @@ def seekdb(folder: Path, runtime: Runtime, supervisor: Supervisor) -> Iterator[D
         except DBAPIError:
             return False
 
-    socket.parent.mkdir(parents=True)
+    socket.parent.mkdir(parents=True, exist_ok=True)
     with (folder / "run/seekdb.clients").open("w") as clients:
         fcntl.flock(clients, fcntl.LOCK_SH)  # the engine runs for as long as a client holds this
         # Without --embedded it would listen on every interface, with a root account that has no password.

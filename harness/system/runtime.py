@@ -43,6 +43,11 @@ class Runtime:
         return Path((self.folder / _LAYER_LINK).read_text())
 
     @property
+    def dependencies_python(self) -> Path:
+        """A Python that has Bub, and nothing of PowerContext."""
+        return self.dependencies.parents[2] / "bin/python"
+
+    @property
     def runner_sdk(self) -> Path:
         return self.folder / "runner-sdk"
 
@@ -90,7 +95,7 @@ class _Builder:
                 plugin = f"powercontext-bub @ {archive}#subdirectory={PLUGIN_FOLDER}"
                 return f"powercontext[server,cli,seekdb]=={version}", plugin
             case Checkout(folder, identity):
-                source = _snapshot(folder, work / "source")
+                source = snapshot_checkout(folder, work / "source")
                 if source_digest(source) != identity:
                     raise SetupError(f"{folder} changed while it was being built. Run the command again.")
                 self._declare_version(source, folder)
@@ -99,7 +104,7 @@ class _Builder:
                 self._git(work, "clone", "--quiet", "--no-checkout", "--filter=blob:none", "--", url, clone)
                 self._git(clone, "fetch", "--quiet", "origin", commit)
                 self._git(clone, "checkout", "--quiet", commit)
-                source = _snapshot(clone, work / "source")
+                source = snapshot_checkout(clone, work / "source")
                 self._declare_version(source, clone)
         plugin = f"powercontext-bub @ {(source / PLUGIN_FOLDER).as_uri()}"
         return f"powercontext[server,cli,seekdb] @ {source.as_uri()}", plugin
@@ -151,7 +156,7 @@ class _Builder:
         return self.supervisor.run(f"git {arguments[0]}", ["git", *arguments], env=git_environment(), cwd=folder)
 
 
-def _snapshot(checkout: Path, destination: Path) -> Path:
+def snapshot_checkout(checkout: Path, destination: Path) -> Path:
     """Copies what a build reads, so that later edits cannot reach it."""
     destination.mkdir()
     for entry in checkout.iterdir():

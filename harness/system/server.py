@@ -55,6 +55,7 @@ class PrivateServers:
     def on(self, database: str, folder: Path | None = None) -> Iterator[Server]:
         """A running server. Its data lies in `folder`, or in scratch space."""
         folder = folder or self.supervisor.folder(database)
+        folder.mkdir(parents=True, exist_ok=True)
         with self._database(database, folder) as ready, self.serving(ready, folder) as server:
             yield server
 
@@ -108,10 +109,9 @@ class PrivateServers:
                 pass
             databases.copy_seekdb_data(folder, template)
 
-        # Any code may shape the schema, and so may an embedding model. The scripted model's port does not.
+        # Any code may shape the schema, and so may the models' settings. Their addresses and keys do not.
         code = tree_digest(self.runtime.folder / SITE_PACKAGES / "powercontext", ignore=("__pycache__",))
-        shaping = {name: value for name, value in self.settings.items() if "GENERATION" not in name}
-        shaping = {name: value for name, value in shaping.items() if not name.endswith(("_BASE_URL", "_KEY"))}
+        shaping = {name: value for name, value in self.settings.items() if not name.endswith(("_BASE_URL", "_KEY"))}
         key = digest_of([code, self.runtime.versions.get("pylibseekdb"), shaping])
         what = f"the migrated seekdb template for PowerContext {self.runtime.build.label}, which takes a few minutes"
         return cached("seekdb-templates", key, what, migrate, self.announce)

@@ -11,7 +11,7 @@ The harness's control socket arrives as standard output.
 import ctypes
 import gc
 import importlib
-import json
+import marshal
 import os
 import runpy
 import select
@@ -34,7 +34,11 @@ BUB_MODULES = (
     "bub.builtin.cli",
     "bub.builtin.tools",
     "bub.builtin.environment",
+    "bub.builtin.codemode",
+    "bub.builtin.spill",
     "bub_acp_server.plugin",
+    "bub_mcp.cli",
+    "concurrent.futures.thread",
     "httpcore",
     "anyio._backends._asyncio",
 )
@@ -87,11 +91,12 @@ def _enter(name: str, program: Program, reply: int, namespaces: list[int]) -> No
     for namespace in namespaces:
         _check(_libc.setns(namespace, 0))
     _drop_privileges()
-    os.closerange(3, 65536)
     if inside := os.fork():  # only a child joins the PID namespace
         os.close(2)
+        os.close(reply)
         os.waitpid(inside, 0)
         return
+    _close_all_but_standard_streams()
     os.setsid()
     listener = socket.socket(socket.AF_UNIX)
     listener.bind(f"{SOCKETS}/{name}")
@@ -104,7 +109,7 @@ def _enter(name: str, program: Program, reply: int, namespaces: list[int]) -> No
 
 
 def _drop_privileges() -> None:
-    with open("/proc/sys/kernel/cap_last_cap") as last:  # noqa: PTH123 - pathlib is a slow import
+    with open("/proc/sys/kernel/cap_last_cap") as last:
         for capability in range(int(last.read()) + 1):
             _prctl(_PR_CAPBSET_DROP, capability)
     _check(_libc.capset((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)()))
@@ -145,8 +150,8 @@ def _launch(connection: socket.socket, program: Program) -> None:
     os.setsid()
     for standard, descriptor in enumerate(socket.recv_fds(connection, 1, 3)[1]):
         os.dup2(descriptor, standard)
-    request = json.loads(connection.makefile("rb").readline())
-    os.closerange(3, 65536)
+    request = marshal.load(connection.makefile("rb"))
+    _close_all_but_standard_streams()
     # The inherited streams remember what they were first opened on.
     sys.stdin = sys.__stdin__ = open(0, closefd=False, encoding="utf-8")  # type: ignore[misc]  # noqa: SIM115
     sys.stdout = sys.__stdout__ = open(1, "w", 1, closefd=False, encoding="utf-8")  # type: ignore[misc]  # noqa: SIM115
@@ -156,6 +161,10 @@ def _launch(connection: socket.socket, program: Program) -> None:
     os.environ.update(request["env"])
     sys.argv = request["argv"]
     program(request["argv"])
+
+
+def _close_all_but_standard_streams() -> None:
+    os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)
 
 
 def _run_and_exit(action: Callable[[], object]) -> NoReturn:
@@ -183,9 +192,12 @@ def _check(result: int) -> None:
 
 
 def load_bub() -> Program:
-    from importlib.metadata import entry_points
+    from functools import cache
+    from importlib import metadata
 
-    sys.path.append(os.path.join(os.path.dirname(__file__), "plugins"))  # noqa: PTH118, PTH120
+    # The runtime is read-only, so Bub's scan of every installed package has one answer.
+    entry_points = vars(metadata)["entry_points"] = cache(metadata.entry_points)
+    sys.path.append(os.path.join(os.path.dirname(__file__), "plugins"))
     for module in BUB_MODULES:
         importlib.import_module(module)
     for plugin in entry_points(group="bub"):

@@ -1,16 +1,20 @@
-"""Stands in for a program inside the sandbox: has its fork server start it on our streams, and ends as it does."""
+"""Stands in for a program inside the sandbox: has its fork server start it on our streams, and ends as it does.
 
-import json
-import os
-import socket
+It imports built-in modules only; `socket` and `json` would more than double its running time.
+"""
+
+import _socket
+import marshal
+import posix
 import sys
 
-name = sys.argv[1]
-with socket.socket(socket.AF_UNIX) as server:
-    server.connect(f"/run/harness/{name}")
-    socket.send_fds(server, [b"."], [0, 1, 2])
-    request = {"argv": sys.argv[2:], "env": dict(os.environ), "cwd": os.getcwd()}  # noqa: PTH109 - a slow import
-    server.sendall(json.dumps(request).encode() + b"\n")
-    os.closerange(0, 2)  # so that the program's peer sees its pipes close
-    status = server.recv(1)
-os._exit(status[0] if status else 137)
+STREAMS = b"".join(descriptor.to_bytes(4, sys.byteorder) for descriptor in (0, 1, 2))
+
+server = _socket.socket(_socket.AF_UNIX)
+server.connect(f"/run/harness/{sys.argv[1]}")
+server.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, STREAMS)])
+env = {name.decode(): value.decode(errors="surrogateescape") for name, value in posix.environ.items()}
+server.sendall(marshal.dumps({"argv": sys.argv[2:], "env": env, "cwd": posix.getcwd()}))
+posix.closerange(0, 2)  # so that the program's peer sees its pipes close
+status = server.recv(1)
+posix._exit(status[0] if status else 137)

@@ -1,0 +1,119 @@
+"""Manifests as people write them."""
+
+import pytest
+
+from harness.catalog.loading import load_catalog
+from harness.errors import InputError
+
+MANIFEST = f"""\
+schema: powercontext.e2e-task/v1
+id: sample
+categories: [acceptance]
+dataset:
+  name: some-registry
+  version: 2.0
+  task_id: sample
+  checksum: {"1234" * 16}
+execution:
+  type: bub
+evaluation:
+  expected_memory: [no, 2026-08-13, 2.10, 010, 12:30, null, 小白]
+  probes:
+    - id: first
+      query: What?
+"""
+SCENARIO = """\
+schema: powercontext.session-replay/v1
+id: talk
+sessions:
+  - id: one
+    input: ",true"
+"""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_values_keep_their_text_however_the_file_is_saved(project, encoding, newline):
+    project.write("sub folder/sample.yml", "").write_text(MANIFEST, encoding, newline=newline)
+    (workload,) = load_catalog(project.catalog)
+    assert workload.spec.evaluation.expected_memory == ("no", "2026-08-13", "2.10", "010", "12:30", "null", "小白")
+    assert (workload.spec.dataset.version, workload.spec.dataset.checksum) == ("2.0", "1234" * 16)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("id: sample\n", "id: sample\nid: again\n", ":3: 'id' is given twice (first on line 2)"),
+        (
+            "expected_memory",
+            "expected_memroy",
+            ":12: evaluation.expected_memroy: is not a key here. Did you mean 'expected_memory'?",
+        ),
+        ("  probes:", "probes:", ":13: probes: is not a key here. It belongs under evaluation."),
+        ("2.10", "' '", ":12: evaluation.expected_memory[2]: is empty"),
+        ("      query: What?\n", "", ":14: evaluation.probes[0].query: is missing"),
+        ("What?\n", "What?\n    - {id: first, query: Why}\n", "two probes have the ID 'first'"),
+        ("What?\n", "What?\n      expected_context:\n", ":16: evaluation.probes[0].expected_context: must be a list"),
+        ("What?\n", "What?\n  thresholds: {groundedness: 90%}\n", "groundedness: must be a share from 0 to 1"),
+        ("What?\n", "What?\n  thresholds: {groundedness: 1e-999999999}\n", "must be a share"),
+        ("What?", "Note: what?", ":15: not valid YAML"),
+        ("type: bub", "type: codex", ":10: execution.type: must be 'bub', not 'codex'"),
+        ("task/v1", "task/v2", ":1: schema: 'powercontext.e2e-task/v2' is not known"),
+        ("id: sample\n", "id: ../up\n", ":2: id: may hold only lower-case letters"),
+        ("What?\n", "What?\n---\nid: more\n", "a second YAML document"),
+        ("What?", "[" * 40, "limit of 32 levels"),
+        ("What?", "x" * 5_000_000, "limit of 4 MB"),
+        (
+            "What?\n",
+            "What?\nl0: &l0 [x, x]\n" + "".join(f"l{n + 1}: &l{n + 1} [*l{n}, *l{n}]\n" for n in range(60)),
+            "aliases expanded",
+        ),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_mistake_is_named_with_its_file_and_line(project, old, new, message):
+    path = project.write("sample.yaml", MANIFEST.replace(old, new, 1))
+    with pytest.raises(InputError) as refusal:
+        load_catalog(project.catalog)
+    assert str(refusal.value).startswith(str(path))
+    assert message in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--id", "tlak"], "Did you mean 'talk'?"),
+        (["--id", "talk,other"], "Repeat --id"),
+        (["--category", "acceptence"], "Did you mean 'acceptance'?"),
+        (["--database", "seek"], "Did you mean 'seekdb'?"),
+        (["--powercontext", "1.2.0"], "Use 1.3.0 or later"),
+        (["--powercontext", "catalog"], "not a PowerContext checkout"),
+        (["--manifest", "nowhere"], "no such file"),
+        (["-n", "0"], "from 1 up"),
+    ],
+)
+def test_a_bad_option_exits_2_and_runs_nothing(project, options, message):
+    project.write("talk.yaml", SCENARIO)
+    assert message in project.acceptance(*options).expect(2).text
+    assert not project.output.exists()
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"a.yaml": SCENARIO, "b.yaml": SCENARIO}, "b.yaml:2: id: 'talk' is taken by"),
+        ({"a.yaml": f"{SCENARIO}categories: [other]"}, "Nothing is selected"),
+        ({"a.yaml": f"{SCENARIO}    expected_context: [red fox]\n    forbidden_context: [Fox]"}, "a.yaml:7: sessions"),
+        (
+            {
+                "a.yaml": f"{SCENARIO}provenance: {{source: data.txt, revision: abc, selection: v1, case_ids: [1]}}",
+                "data.txt": "",
+            },
+            "its SHA-256 is e3b0c442",
+        ),
+    ],
+)
+def test_a_bad_catalog_exits_2(project, files, message):
+    for name, content in files.items():
+        project.write(name, content)
+    assert message in project.acceptance().expect(2).text
