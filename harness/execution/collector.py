@@ -82,7 +82,7 @@ class _Run:
         self.started_at = datetime.now(UTC)  # waiting for a shared server is not this run's time
 
         spans = Spans(self.workload.id)
-        scope = Scope(server.client, self.workload.id)
+        scope = Scope(server.client, self.workload.id, self.order.scope_id)
         self.evidence["scope_id"] = scope.id
         self.evidence["memory_before"] = scope.memory()
         model = scripted_model if self.agent_model == SCRIPTED else None

@@ -23,6 +23,8 @@ class Order:
     arm: Literal["on", "off"] | None = None
     claim: Callable[[], bool] | None = None
     """For a run that must never start twice. A cluster calls it on the worker, and runs only if it returns True."""
+    scope_id: str | None = None
+    """Continues in the Scope of an earlier run on the same server, where every other run gets a new one."""
 
 
 @dataclass(frozen=True)

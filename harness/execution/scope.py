@@ -21,9 +21,9 @@ class ActionError(HarnessError):
 
 
 class Scope:
-    def __init__(self, client: Client, name: str) -> None:
+    def __init__(self, client: Client, name: str, existing: str | None = None) -> None:
         self.client = client
-        self.id = client.create_scope(name)
+        self.id = existing or client.create_scope(name)
         self._name = name
         self._entries: dict[str, MemoryEntry] = {}
         self._lineage: dict[tuple[str, int], Json] = {}

@@ -52,9 +52,9 @@ class GitCommit:
 type Build = Release | Checkout | GitCommit
 
 
-def resolve_build(text: str | None) -> Build:
-    if text is None:
-        return Release(PINNED_RELEASE)
+def resolve_build(text: str | Build | None) -> Build:
+    if not isinstance(text, str):
+        return text or Release(PINNED_RELEASE)
     if version := _VERSION.fullmatch(text):
         if (int(version[2]), int(version[3])) < OLDEST_RELEASE:
             raise InputError(f"PowerContext {text} has another Memory API. Use 1.3.0 or later.")
