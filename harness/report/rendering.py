@@ -29,21 +29,22 @@ def _templates() -> Environment:
     return templates
 
 
+def render_markdown(template: str, /, **values: object) -> str:
+    return _templates().get_template(template).render(values)
+
+
 def render_report(evaluation: "Evaluation") -> str:
-    return _templates().get_template("report.md.j2").render(result=evaluation, case=evaluation.case)
+    return render_markdown("report.md.j2", result=evaluation, case=evaluation.case)
 
 
 def render_summary(outcomes: Sequence[Outcome]) -> str:
     matrix: dict[str, dict[str, Outcome]] = {}
     for outcome in outcomes:
         matrix.setdefault(outcome.workload, {})[outcome.database] = outcome
-    return (
-        _templates()
-        .get_template("summary.md.j2")
-        .render(
-            outcomes=outcomes,
-            matrix=matrix,
-            databases=list(dict.fromkeys(outcome.database for outcome in outcomes)),
-            counts=Counter(outcome.verdict for outcome in outcomes),
-        )
+    return render_markdown(
+        "summary.md.j2",
+        outcomes=outcomes,
+        matrix=matrix,
+        databases=list(dict.fromkeys(outcome.database for outcome in outcomes)),
+        counts=Counter(outcome.verdict for outcome in outcomes),
     )
