@@ -71,6 +71,8 @@ class MemoryEntry(Record):
     merged_into_id: str | None
     sources: tuple[SourceRef, ...] = ()
     artifacts: tuple[ArtifactRef, ...] = ()
+    fetched_text: str | None = None
+    """What the revision says when it is fetched by its citation, if that is not `text`."""
 
     @property
     def id(self) -> str:
@@ -98,6 +100,10 @@ type AnyMemoryEntry = MemoryEntry | EarlyMemoryEntry
 
 class Memory(Record):
     entries: tuple[AnyMemoryEntry, ...] = ()
+    listed_twice: tuple[str, ...] = ()
+    """IDs that came more than once in one reading of all pages, at any time in the run."""
+    neighbour: tuple[MemoryEntry, ...] | None = None
+    """The Memory of a scenario's neighbouring Scope."""
 
 
 class PreparedContext(Record):
@@ -115,6 +121,8 @@ class Recall(Record):
     """Only PowerContext's own harness sets this. It can convict a probe, but never clear one."""
     ranking: tuple[str, ...] | None = None
     """The Memory IDs that a search for the same query finds, best first."""
+    max_bytes: int | None = None
+    """The size that the context was asked to keep within."""
 
 
 class CaptureRecord(Record):
@@ -160,6 +168,8 @@ class Exchange(Record):
     detail: str | None = None
     text: str | None = None
     """What was written, or the query."""
+    kind: str | None = None
+    """The kind that a Memory was written with."""
     source_id: str | None = None
     position: int | None = None
     """A captured Source's place in the journal, or how far a flush got."""
@@ -180,6 +190,8 @@ class Step(Record):
     shell_outputs: tuple[str, ...] = ()
     recall: Recall | None = None
     """A scenario's context, prepared just before the session."""
+    undone_actions: tuple[str, ...] = ()
+    """Why some of the session's `before` actions could not be carried out."""
     memory_changes_before: tuple[MemoryEntry, ...] = ()
     """Entries that the session's `before` actions added or changed. An entry that vanished has the state `missing`."""
     memory_changes: tuple[MemoryEntry, ...] | None = None

@@ -1,0 +1,33 @@
+"""Checks a sampled workload's case IDs against its source."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from harness.catalog.fields import Provenance
+from harness.catalog.yaml_text import Document
+from harness.errors import InputError
+
+
+def check_case_ids(provenance: Provenance, source: Path, document: Document) -> None:
+    """Call it once the source is known to have the pinned fingerprint."""
+    if (known := _case_ids(source, provenance.revision)) is None:
+        return
+    problems = [
+        f"{document.place('provenance', 'case_ids', number)}: provenance.case_ids: {source} has no case '{case_id}'."
+        for number, case_id in enumerate(provenance.case_ids)
+        if case_id not in known
+    ]
+    if problems:
+        raise InputError("\n".join(problems))
+
+
+@lru_cache(maxsize=16)
+def _case_ids(source: Path, _revision: str) -> frozenset[str] | None:
+    """None for a source of another kind than LoCoMo, whose cases we cannot name."""
+    from harness.catalog.locomo import read_locomo
+
+    try:
+        conversations = read_locomo(source)
+    except InputError:
+        return None
+    return frozenset(conversations).union(*(each.cases for each in conversations.values()))
