@@ -13,9 +13,11 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from harness.errors import SetupError
-from harness.execution.guest.forkserver import NAMESPACES, SOCKETS
+from harness.execution.guest.forkserver import SOCKETS
+from harness.execution.guest.init import MAX_OUTPUT_BYTES, NAMESPACES
 from harness.settings import NO_CALLS_HOME
 from harness.system.processes import Process, Supervisor
 from harness.system.runtime import BASE_PYTHON, Runtime
@@ -29,7 +31,6 @@ BASE_ENVIRONMENT = {
     "LANG": "C.UTF-8",
     **NO_CALLS_HOME,
 }
-MAX_OUTPUT_BYTES = 512 * 1024 * 1024
 
 _SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 _SYSTEM_FILES = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/certs", "/etc/pki/ca-trust", "/etc/pki/tls/certs")
@@ -73,24 +74,31 @@ class Sandbox:
     control: socket.socket
     scratch: Path
 
-    async def run(self, command: str, *, cwd: str, env: Mapping[str, str], stdin: bytes = b"") -> Finished:
-        loop = asyncio.get_running_loop()
+    async def run(self, command: str, *, cwd: str, env: Mapping[str, str]) -> Finished:
+        return await self._request("run", command, cwd, {**BASE_ENVIRONMENT, **env})
+
+    async def operate(self, operation: str, path: str | list[str], *arguments: Any) -> Any:
+        """Has the sandbox's first process do one of its file operations."""
+        done = await self._request(operation, path, *arguments)
+        if done.status:
+            raise SetupError(f"{operation} {path} failed in the sandbox: {done.stderr.decode(errors='replace')}")
+        return marshal.loads(done.stdout)
+
+    async def _request(self, *request: Any) -> Finished:
         with ExitStack() as stack:
             # Files rather than pipes: a background process that keeps them open must not keep us waiting.
-            streams = [stack.enter_context(tempfile.TemporaryFile(dir=self.scratch, buffering=0)) for _ in range(3)]
-            streams[0].write(stdin)
-            streams[0].seek(0)
+            streams = [stack.enter_context(tempfile.TemporaryFile(dir=self.scratch)).fileno() for _ in range(3)]
+            os.pwrite(streams[0], marshal.dumps(request), 0)
             ours, theirs = map(stack.enter_context, socket.socketpair())
-            socket.send_fds(self.control, [b"run"], [theirs.fileno()])
+            socket.send_fds(self.control, [b"request"], [theirs.fileno(), *streams])
             theirs.close()
-            socket.send_fds(ours, [b"."], [stream.fileno() for stream in streams])
             ours.setblocking(False)
-            request = {"argv": ["bash", "-c", command], "cwd": cwd, "env": {**BASE_ENVIRONMENT, **env}}
-            await loop.sock_sendall(ours, marshal.dumps(request))
-            if not (status := await loop.sock_recv(ours, 1)):
+            if not (status := await asyncio.get_running_loop().sock_recv(ours, 1)):
                 raise SetupError("The sandbox ended while a command was running.")
-            sizes = [min(os.fstat(stream.fileno()).st_size, MAX_OUTPUT_BYTES) for stream in streams]
-            return Finished(status[0], *(os.pread(streams[number].fileno(), sizes[number], 0) for number in (1, 2)))
+            outputs = (
+                os.pread(stream, min(os.fstat(stream).st_size, 2 * MAX_OUTPUT_BYTES), 0) for stream in streams[1:]
+            )
+            return Finished(status[0], *outputs)
 
 
 class Sandboxes:
@@ -124,7 +132,7 @@ class Sandboxes:
     @contextmanager
     def open(self, *, host_network: bool) -> Iterator[Sandbox]:
         network = _read_only(_NETWORK_FILES) if host_network else ["--unshare-net"]
-        init: list[str | Path] = [BASE_PYTHON, "-I", "-S", GUEST / "forkserver.py", "init"]
+        init: list[str | Path] = [BASE_PYTHON, "-I", "-S", GUEST / "init.py"]
         options = [*_ISOLATION, "--as-pid-1", "--hostname", "sandbox", "--chdir", "/", *self._mounts, *network]
         process, control = self._start("The sandbox", [self._program, *options, *init])
         with ExitStack() as stack:

@@ -1,20 +1,17 @@
 """Harbor's view of a bubblewrap sandbox.
 
-No host folder is writable from inside. Files cross as tar streams, packed and unpacked in the sandbox, so a link that
-an agent makes can lead nowhere else.
+No host folder is writable from inside. Files are read and written by the sandbox's own first process, so a link that an
+agent makes can lead nowhere else.
 """
 
 import asyncio
-import io
-import shlex
-import tarfile
+from collections.abc import Sequence
 from contextvars import ContextVar
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 
 from harbor.environments.base import BaseEnvironment, ExecResult
 from harbor.environments.capabilities import EnvironmentCapabilities
 
-from harness.errors import SetupError
 from harness.execution.bubblewrap import Sandbox
 from harness.execution.task_needs import TaskNeeds
 
@@ -35,7 +32,7 @@ class BubblewrapEnvironment(BaseEnvironment):
         self._sandbox, self._needs = open_sandbox.get()
 
     async def start(self, force_build: bool) -> None:
-        await self._checked(f"mkdir -p {shlex.quote(self._needs.workdir)}")
+        await self._sandbox.operate("write_files", self._needs.workdir, [])
         await self._upload_environment_dir_after_start()
 
     async def stop(self, delete: bool) -> None:
@@ -57,34 +54,34 @@ class BubblewrapEnvironment(BaseEnvironment):
         return ExecResult(stdout=stdout, stderr=stderr, return_code=done.status)
 
     async def upload_file(self, source_path: Path | str, target_path: str) -> None:
-        target = PurePosixPath(target_path)
-        await self._upload(Path(source_path), target.name, str(target.parent))
+        source, target = Path(source_path), PurePosixPath(target_path)
+        await self._sandbox.operate("write_files", str(target.parent), [_packed(source, target.name)])
 
     async def upload_dir(self, source_dir: Path | str, target_dir: str) -> None:
-        await self._upload(Path(source_dir), ".", target_dir)
+        files = [_packed(path, str(path.relative_to(source_dir))) for path in sorted(Path(source_dir).rglob("*"))]
+        await self._sandbox.operate("write_files", target_dir, files)
 
     async def download_file(self, source_path: str, target_path: Path | str) -> None:
-        content = await self._checked(f"test -f {shlex.quote(source_path)} && cat -- {shlex.quote(source_path)}")
-        Path(target_path).parent.mkdir(parents=True, exist_ok=True)
-        Path(target_path).write_bytes(content)
+        _save(Path(target_path), await self._sandbox.operate("read_file", source_path))
 
     async def download_dir(self, source_dir: str, target_dir: Path | str) -> None:
-        packed = await self._checked(f"tar -cf - -C {shlex.quote(source_dir)} .")
         Path(target_dir).mkdir(parents=True, exist_ok=True)
-        with tarfile.open(fileobj=io.BytesIO(packed), mode="r:") as archive:
-            archive.extractall(target_dir, [each for each in archive if each.isfile()], filter="data")
+        for name, _, content in await self._sandbox.operate("read_files", source_dir):
+            _save(Path(target_dir, name), content)
 
-    async def _upload(self, source: Path, name: str, folder: str) -> None:
-        packed = io.BytesIO()
-        with tarfile.open(fileobj=packed, mode="w") as archive:
-            archive.add(source.resolve(), name)
-        quoted = shlex.quote(folder)
-        await self._checked(
-            f"test -d {quoted} || mkdir -p {quoted}; tar --no-same-owner -xf - -C {quoted}", packed.getvalue()
-        )
+    # Harbor would start a shell for each of these.
 
-    async def _checked(self, command: str, stdin: bytes = b"") -> bytes:
-        done = await self._sandbox.run(command, cwd="/", env={}, stdin=stdin)
-        if done.status:
-            raise SetupError(f"`{command}` failed in the sandbox: {done.stderr.decode(errors='replace').strip()}")
-        return done.stdout
+    async def empty_dirs(self, dirs: Sequence[str | PurePath], *, chmod: bool = True) -> None:
+        await self._sandbox.operate("empty_folders", [str(folder) for folder in dirs])
+
+    async def is_dir(self, path: str, user: str | int | None = None) -> bool:
+        return bool(await self._sandbox.operate("is_folder", path))
+
+
+def _packed(path: Path, name: str) -> tuple[str, int, bytes | None]:
+    return name, path.stat().st_mode & 0o777, None if path.is_dir() else path.read_bytes()
+
+
+def _save(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)

@@ -1,6 +1,5 @@
 """Starts programs inside a sandbox without paying for their imports each time.
 
-`forkserver.py init` is a sandbox's first process, and runs the harness's shell commands there.
 `forkserver.py bub` and `forkserver.py runner SDK SCRIPT` run outside, import their program once, and send a copy of
 themselves into each sandbox that the harness names. The copy gives up every privilege before it listens, and then
 forks one new process for each launch. So whatever an agent asks of it happens inside that agent's own sandbox.
@@ -23,9 +22,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
+# This folder is no package where it runs.
+report_exits = runpy.run_path(os.path.join(os.path.dirname(__file__), "init.py"))["report_exits"]
+
 type Program = Callable[[list[str]], object]
 
-NAMESPACES = ("user", "mnt", "ipc", "uts", "net", "pid")
 SOCKETS = "/run/harness"
 # Modules that Bub imports only once a session is under way.
 BUB_MODULES = (
@@ -48,35 +49,13 @@ _CAPABILITY_VERSION_3 = 0x20080522
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
-def be_init(control: socket.socket) -> None:
-    _prctl(_PR_SET_DUMPABLE, 0)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a first process ignores every signal that it has no handler for
-    namespaces = [os.open(f"/proc/self/ns/{name}", os.O_RDONLY) for name in NAMESPACES]
-    with socket.create_server(("127.0.0.1", 0)) as gateway:
-        socket.send_fds(control, [b"ready"], [gateway.fileno(), *namespaces])
-    for namespace in namespaces:
-        os.close(namespace)
-
-    def next_launch() -> socket.socket:
-        _, descriptors, _, _ = socket.recv_fds(control, 16, 1)
-        if not descriptors:
-            os._exit(0)  # the harness is gone, and the kernel now ends every process in the sandbox
-        return socket.socket(fileno=descriptors[0])
-
-    def execute(argv: list[str]) -> NoReturn:
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-        os.execvp(argv[0], argv)
-
-    serve(control, next_launch, execute)
-
-
 def be_template(control: socket.socket, name: str, program: Program) -> None:
     gc.freeze()
     gc.set_threshold(50_000)
     gc.enable()
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    signal.signal(signal.SIGCHLD, lambda *_: report_exits({}))
     control.send(b"ready")
-    while descriptors := socket.recv_fds(control, 16, 1 + len(NAMESPACES))[1]:
+    while descriptors := socket.recv_fds(control, 16, 16)[1]:
         reply, *namespaces = descriptors
         if os.fork() == 0:
             control.close()
@@ -105,7 +84,7 @@ def _enter(name: str, program: Program, reply: int, namespaces: list[int]) -> No
     nowhere = os.open(os.devnull, os.O_RDWR)
     for standard in range(3):
         os.dup2(nowhere, standard)
-    serve(listener, lambda: listener.accept()[0], program)
+    serve(listener, program)
 
 
 def _drop_privileges() -> None:
@@ -117,31 +96,22 @@ def _drop_privileges() -> None:
     _prctl(_PR_SET_DUMPABLE, 0)  # /proc must not lead an agent to the files that we opened outside
 
 
-def serve(requests: socket.socket, next_launch: Callable[[], socket.socket], program: Program) -> NoReturn:
+def serve(requests: socket.socket, program: Program) -> NoReturn:
     """Forks for each launch, and answers its connection with the exit status."""
     woken, waker = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
     signal.set_wakeup_fd(waker)
     signal.signal(signal.SIGCHLD, lambda *_: None)
-    running: dict[int, socket.socket] = {}
+    running: dict[int, int] = {}
     while True:
         ready = select.select([requests.fileno(), woken], [], [])[0]
         if requests.fileno() in ready:
-            connection = next_launch()
+            connection = requests.accept()[0]
             if (child := os.fork()) == 0:
                 _run_and_exit(lambda: _launch(connection, program))  # noqa: B023 - runs at once
-            running[child] = connection
+            running[child] = connection.detach()
         if woken in ready:
             os.read(woken, 4096)
-            _report_exits(running)
-
-
-def _report_exits(running: dict[int, socket.socket]) -> None:
-    with suppress(ChildProcessError):
-        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-            if connection := running.pop(ended[0], None):
-                status = os.waitstatus_to_exitcode(ended[1])
-                with connection, suppress(OSError):
-                    connection.send(bytes([status if status >= 0 else 128 - status]))
+            report_exits(running)
 
 
 def _launch(connection: socket.socket, program: Program) -> None:
@@ -216,7 +186,4 @@ if __name__ == "__main__":
     harness = socket.socket(fileno=os.dup(1))
     os.dup2(2, 1)
     role, *arguments = sys.argv[1:]
-    if role == "init":
-        be_init(harness)
-    else:
-        be_template(harness, role, load_bub() if role == "bub" else load_runner(*arguments))
+    be_template(harness, role, load_bub() if role == "bub" else load_runner(*arguments))
