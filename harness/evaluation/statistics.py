@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from math import comb, sqrt
+from statistics import fmean
 from typing import Literal, NamedTuple
 
 type Conclusion = Literal["better", "worse", "no clear difference", "insufficient evidence"]
@@ -69,6 +70,13 @@ class PairedDifference:
             return "no clear difference"
         return "better" if self.wins > self.losses else "worse"
 
+    def __str__(self) -> str:
+        if self.mean is None:
+            return "no pairs"
+        interval = f" ({self.interval.low:+.0%} to {self.interval.high:+.0%})" if self.interval else ""
+        signs = f"{self.wins} won, {self.losses} lost, {self.ties} tied"
+        return f"{self.mean:+.0%}{interval}; {signs}; p = {self.p_value:.2g}"
+
 
 @cache
 def wilson_interval(passed: int, total: int) -> Interval:
@@ -101,6 +109,23 @@ def paired_means(pairs: Iterable[tuple[float, float]]) -> PairedDifference:
     if len(set(differences)) < 2:
         return signs
     return replace(signs, interval=Interval(*map(float, ttest_1samp(differences, 0).confidence_interval(CONFIDENCE))))
+
+
+def paired_shares(groups: Sequence[Sequence[tuple[bool, bool]]]) -> PairedDifference:
+    """For pairs in groups, such as each workload's trials. A group counts once, by its mean."""
+    if all(len(group) == 1 for group in groups):
+        return paired_outcomes(group[0] for group in groups)
+    means = paired_means((fmean(pair[0] for pair in group), fmean(pair[1] for pair in group)) for group in groups)
+    if means.interval is None:
+        return means
+    return replace(means, interval=Interval(max(-1.0, means.interval.low), min(1.0, means.interval.high)))
+
+
+def fisher_p_value(first: Rate, second: Rate) -> float:
+    """How often two sets of independent trials would differ this much by chance alone."""
+    from scipy.stats import fisher_exact
+
+    return float(fisher_exact([[rate.passed, rate.total - rate.passed] for rate in (first, second)]).pvalue)
 
 
 def _sign_test(differences: Sequence[float]) -> PairedDifference:

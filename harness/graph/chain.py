@@ -22,6 +22,7 @@ class Chain:
         self._redactor = plan.target.conditions.redactor
 
     def execute(self, executor: Executor) -> None:
+        from harness.evaluation.arms import timed_out
         from harness.evidence.store import store_job, store_replay
 
         target = self.target
@@ -30,11 +31,12 @@ class Chain:
         with executor.collect(target.order) as collected:
             if executor.closed:
                 raise SetupError("Interrupted.")  # the failure that follows from our own teardown is not evidence
+            notes = {"catalog": places, **({"timed_out": timed_out(collected.replay)} if target.attempt.arm else {})}
             try:
                 if collected.job:
                     store_job(target.folder, collected.job)
             finally:  # the replay matters more, and may fit where the logs did not
-                store_replay(target.folder, collected.replay, target.inputs, {"catalog": places}, collected.redactor)
+                store_replay(target.folder, collected.replay, target.inputs, notes, collected.redactor)
 
     def evaluate(self) -> str | None:
         """Returns a warning if the judge could not be reached."""

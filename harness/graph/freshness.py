@@ -24,6 +24,7 @@ WHAT_CHANGED = {
     "execution": "the execution settings",
     "capture": "the capture settings",
     "probes": "a probe's query",
+    "arm": "the arm",
     "server": "the kind of server",
     "build": "the PowerContext build",
     "settings": "PowerContext's settings",
@@ -67,7 +68,9 @@ def plan(target: Target, *, force: bool = False) -> Plan:
     replay = _fresh(target, REPLAY, target.inputs)
     if isinstance(replay, str):
         return Plan(target, Stage.EXECUTE, replay)
-    if replay.notes["failure"] not in (None, "step" if _expects_failure(spec) else None):
+    # An arm that ran out of time has its result. Trying it again until it finishes would flatter that arm.
+    is_a_result = _expects_failure(spec) or replay.notes.get("timed_out")
+    if replay.notes["failure"] not in (None, "step" if is_a_result else None):
         return Plan(target, Stage.EXECUTE, "the last run ended in an error")
     evaluation = _fresh(
         target, EVALUATION, evaluation_inputs(replay.seal, target.workload.expectations_digest, judge_for(spec))

@@ -6,14 +6,14 @@ from pathlib import Path
 from harness.digests import digest_of
 from harness.evidence.files import REPORT, Stamp, read_stamp, withdraw, write_page
 from harness.graph.freshness import report_inputs
-from harness.report.outcome import Outcome, Work
+from harness.report.outcome import Attempt, Outcome, Work
 
 
 def outcome_of(workload: str, database: str, folder: str, evaluation: Stamp, work: Work) -> Outcome:
     notes = evaluation.notes
-    return Outcome(
-        workload, database, notes["verdict"], notes["headline"], f"{folder}/{REPORT}", notes["rescored"], work
-    )
+    verdict, headline, report = notes["verdict"], notes["headline"], f"{folder}/{REPORT}"
+    attempt = Attempt.of_folder(folder)
+    return Outcome(workload, database, verdict, headline, report, notes["rescored"], work, attempt, evaluation.seal)
 
 
 def withdraw_summary(output: Path) -> None:

@@ -1,11 +1,30 @@
 """One target's line in a summary."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple, cast
 from urllib.parse import quote
 
 type Work = Literal["executed", "evaluated", "reused", "none"]
+type Side = Literal["on", "off"]
+
+
+class Attempt(NamedTuple):
+    """Which of a workload's runs a target is. Its folder is named by the workload's ID and `suffix`."""
+
+    trial: int = 1
+    arm: Side | None = None
+
+    @property
+    def suffix(self) -> str:
+        return (f".trial-{self.trial}" if self.trial > 1 else "") + (f".{self.arm}" if self.arm else "")
+
+    @staticmethod
+    def of_folder(folder: str) -> "Attempt":
+        found = re.search(r"(?:\.trial-(\d{1,9}))?(?:\.(on|off))?$", folder)
+        assert found
+        return Attempt(int(found[1] or 1), cast(Side | None, found[2]))
 
 
 @dataclass(frozen=True)
@@ -19,6 +38,9 @@ class Outcome:
     rescored: bool = False
     work: Work = "none"
     """What this command did for it."""
+    attempt: Attempt = Attempt()  # noqa: RUF009 - a tuple
+    seal: str | None = None
+    """Of its evaluation, which lies beside its report."""
 
     @property
     def link(self) -> str:

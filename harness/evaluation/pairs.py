@@ -1,0 +1,77 @@
+"""`powercontext.e2e-paired/v1`: what PowerContext changed, over pairs of runs with it off and on."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from harness.evaluation.statistics import Interval, PairedDifference, paired_shares, wilson_interval
+
+Ending = Literal["passed", "failed", "integration failure", "error"]
+
+ENDING_LABEL = "arm_ending"
+
+
+@dataclass(frozen=True)
+class Pair:
+    workload: str
+    off: Ending
+    on: Ending
+
+    @property
+    def is_scored(self) -> bool:
+        return {self.off, self.on} <= {"passed", "failed"}
+
+
+@dataclass(frozen=True)
+class Arm:
+    runs: int
+    endings: dict[Ending, int]
+    interval: Interval
+    """Of passed runs among all runs, broken ones included."""
+
+
+@dataclass(frozen=True)
+class Effect:
+    off: Arm
+    on: Arm
+    difference: PairedDifference
+    """On less off, over the scored pairs."""
+    unscored_pairs: int
+
+
+@dataclass(frozen=True)
+class PairedResult:
+    overall: Effect
+    """Each workload counts once in its difference, however often it ran, because its trials resemble each other."""
+    workloads: dict[str, Effect]
+    schema: Literal["powercontext.e2e-paired/v1"] = "powercontext.e2e-paired/v1"
+
+    @property
+    def exit_code(self) -> int:
+        return 3 if self.overall.unscored_pairs else int(self.overall.difference.conclusion == "worse")
+
+
+def sum_up_pairs(pairs: Iterable[Pair]) -> PairedResult:
+    groups = defaultdict(list)
+    for pair in pairs:
+        groups[pair.workload].append(pair)
+    each_workload = {name: _effect([[pair] for pair in group]) for name, group in groups.items()}
+    return PairedResult(_effect(list(groups.values())), each_workload)
+
+
+def _effect(units: Sequence[Sequence[Pair]]) -> Effect:
+    pairs = [pair for unit in units for pair in unit]
+    scored = [[(pair.off == "passed", pair.on == "passed") for pair in unit if pair.is_scored] for unit in units]
+    return Effect(
+        off=_arm([pair.off for pair in pairs]),
+        on=_arm([pair.on for pair in pairs]),
+        difference=paired_shares([unit for unit in scored if unit]),
+        unscored_pairs=sum(not pair.is_scored for pair in pairs),
+    )
+
+
+def _arm(endings: Sequence[Ending]) -> Arm:
+    counts = Counter(endings)
+    every_ending = {ending: counts[ending] for ending in get_args(Ending)}
+    return Arm(len(endings), every_ending, wilson_interval(counts["passed"], len(endings)))
