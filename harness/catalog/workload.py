@@ -1,16 +1,20 @@
 """A workload: one validated file, the files that it names, and the digests that say when it changed."""
 
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from harness.catalog import registry
 from harness.catalog.fields import MemoryEvaluation
-from harness.catalog.manifest import Manifest
+from harness.catalog.manifest import Dataset, Manifest
+from harness.catalog.provenance import check_case_ids
 from harness.catalog.scenario import Scenario
 from harness.catalog.yaml_text import Document
 from harness.digests import digest_of, file_sha256, tree_digest
 from harness.errors import InputError
+from harness.locks import exclusive
 
 type Spec = Manifest | Scenario
 
@@ -34,19 +38,25 @@ class Workload:
     def path(self) -> Path:
         return self.document.path
 
+    @property
+    def registry_dataset(self) -> Dataset | None:
+        return self.spec.dataset if isinstance(self.spec, Manifest) and self.spec.dataset.name else None
+
     @cached_property
     def task_folder(self) -> Path | None:
-        """The Harbor task on disk. A scenario has none."""
+        """The Harbor task on disk. A scenario has none, and a registry task is there only once it has been checked."""
         if isinstance(self.spec, Scenario):
             return None
         dataset = self.spec.dataset
         if dataset.path is None:
-            raise self.refuse(("dataset", "name"), "registry datasets cannot be run; use a local `path`.")
+            return registry.cached_task_folder(dataset)
         return self._find(f"{dataset.path}/{dataset.task_id}/task.toml", ("dataset", "path")).parent
 
     @cached_property
     def task_digest(self) -> str | None:
         """Far cheaper than Harbor's checksum, which only a workload that is about to execute pays for."""
+        if self.registry_dataset:
+            self.check_checksum()
         try:
             return tree_digest(self.task_folder) if self.task_folder else None
         except OSError as error:
@@ -60,7 +70,9 @@ class Workload:
             sessions = [session.model_dump(include={"id", "before", "input"}) for session in spec.sessions]
             task = digest_of([spec.id, sessions, spec.session_timeout_seconds])
         else:
-            task = digest_of([spec.id, spec.dataset.task_id, spec.dataset.checksum, self.task_digest])
+            # A registry task is whatever its checksum says, so freshness needs no download.
+            contents = None if self.registry_dataset else self.task_digest
+            task = digest_of([spec.id, spec.dataset.task_id, spec.dataset.checksum, contents])
         return {
             "task": task,
             "execution": digest_of(spec.execution.model_dump()),
@@ -79,13 +91,30 @@ class Workload:
         if (actual := file_sha256(source)) != provenance.revision:
             problem = f"{source} is not the file that was sampled: its SHA-256 is {actual}."
             raise self.refuse(("provenance", "revision"), problem)
+        check_case_ids(provenance, source, self.document)
 
     def check_checksum(self) -> None:
         if isinstance(self.spec, Manifest) and (actual := self.harbor_checksum()) != self.spec.dataset.checksum:
             problem = f"the task in {self.task_folder} has the checksum {actual}. If you changed it, pin that value."
+            if dataset := self.registry_dataset:
+                problem = f"the registry's {registry.label(dataset)} has the checksum {actual}, so it was not run."
             raise self.refuse(("dataset", "checksum"), problem)
 
     def harbor_checksum(self) -> str:
+        """Downloads a registry task, unless the cached copy is the pinned one."""
+        if not ((dataset := self.registry_dataset) and (folder := self.task_folder)):
+            return self._checksum_on_disk()
+        with exclusive(folder.parent, on_wait=lambda: None):
+            with suppress(InputError):  # missing or damaged
+                if self._checksum_on_disk() == dataset.checksum:
+                    return dataset.checksum
+            try:
+                registry.download(dataset, folder)
+            except registry.NotInRegistry as error:
+                raise self.refuse(("dataset",), f"the registry has no {registry.label(dataset)}: {error}.") from None
+            return self._checksum_on_disk()
+
+    def _checksum_on_disk(self) -> str:
         from harbor.models.task.task import Task
 
         try:
