@@ -8,15 +8,17 @@ from harbor.models.agent.context import AgentContext
 
 from harness.errors import SetupError
 from harness.execution.bubblewrap import AGENT_HOME, KIT
+from harness.execution.docker import CONTAINER_HOME, END_AGENT_PROCESSES
 from harness.execution.harbor_internals import PreinstalledAcpAgent
+from harness.settings import NO_CALLS_HOME
 
 # Kept out of Harbor's configuration, which it writes to disk.
 agent_environment: ContextVar[dict[str, str]] = ContextVar("agent_environment")
 
 # Verifiers written for PowerContext's own harness read this.
 _STEP_FAILED = "/logs/agent/powercontext-step-failed"
-_BEFORE_STEP = f": >{_STEP_FAILED} && rm -rf {AGENT_HOME} && mkdir -p {AGENT_HOME} && echo /proc/[0-9]*"
 # Freezes every process first, so that none can fork away from the list. One that lived on could read the verifier.
+# Only for bubblewrap: a container may run services of its own, or share the host's processes.
 _END_NEW_PROCESSES = """
 kill -STOP -1
 for path in /proc/[0-9]*; do
@@ -38,18 +40,22 @@ class BubAgent(PreinstalledAcpAgent):
         super().__init__(registry_entry=entry, auth_policy="disabled", **options)
 
     async def run(self, instruction: str, environment: BaseEnvironment, context: AgentContext) -> None:
-        earlier = await _checked(environment, _BEFORE_STEP, {})
+        in_container = environment.type() == "docker"
+        home = CONTAINER_HOME if in_container else AGENT_HOME
+        end_processes = f"{END_AGENT_PROCESSES} || exit\n" if in_container else _END_NEW_PROCESSES
+        reset = f": >{_STEP_FAILED} && rm -rf {home} && mkdir -p -m 777 {home} && echo /proc/[0-9]*"
+        earlier = await _checked(environment, reset, {})
         afterwards = "true"
         try:
-            with environment.scoped_exec_env(agent_environment.get()):
+            with environment.scoped_exec_env({**agent_environment.get(), **NO_CALLS_HOME, "BUB_HOME": f"{home}/.bub"}):
                 await super().run(instruction, environment, context)
             afterwards = f"rm -f {_STEP_FAILED}"
         finally:
-            await _checked(environment, _END_NEW_PROCESSES + afterwards, {"EARLIER": earlier})
+            await _checked(environment, end_processes + afterwards, {"EARLIER": earlier})
 
 
 async def _checked(environment: BaseEnvironment, command: str, env: dict[str, str]) -> str:
     result = await environment.exec(command, cwd="/", env=env, timeout_sec=30, user="root")
     if result.return_code:
-        raise SetupError(f"The sandbox could not be reset around the step: {result.stderr}")
+        raise SetupError(f"The sandbox could not be reset around the step: {result.stderr or result.stdout}")
     return (result.stdout or "").strip()

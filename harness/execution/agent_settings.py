@@ -2,7 +2,6 @@
 
 from harness.catalog.fields import MemoryEvaluation
 from harness.catalog.workload import memory_evaluation
-from harness.execution.bubblewrap import AGENT_HOME
 from harness.execution.conditions import Conditions
 from harness.execution.executor import Order
 from harness.execution.gateway import MODEL_PATH
@@ -17,7 +16,6 @@ def agent_settings(order: Order, conditions: Conditions, gateway: str, token: st
     settings = {
         "POWERCONTEXT_BUB_TIMEOUT": "130",  # longer than the gateway waits, so that the gateway names the cause
         **conditions.agent_settings(workload),
-        "BUB_HOME": f"{AGENT_HOME}/.bub",
         "BUB_MAX_STEPS": str(execution.max_steps),
         "BUB_MAX_TOKENS": str(execution.max_tokens),
         "POWERCONTEXT_BUB_BASE_URL": gateway,

@@ -18,6 +18,7 @@ from harness.errors import SetupError, describe
 from harness.evidence.replay import NATIVE_ACP_FILES, Environment, HarborTrial, Memory, Models, Replay
 from harness.execution.agent_settings import agent_settings
 from harness.execution.conditions import without_credentials
+from harness.execution.docker import Container
 from harness.execution.executor import Collected, Order
 from harness.execution.gateway import Gateway
 from harness.execution.job import run_job
@@ -27,7 +28,7 @@ from harness.execution.scope import Scope
 from harness.execution.spans import Spans
 from harness.execution.steps import PlannedStep, StepFollower
 from harness.execution.task_copy import copy_task
-from harness.execution.task_needs import TaskNeeds, task_needs
+from harness.execution.task_needs import Network, TaskNeeds, task_needs
 from harness.system.configuration import SCRIPTED
 from harness.system.local_http import serving
 from harness.system.scripted.api import scripted_model
@@ -75,8 +76,8 @@ class _Run:
     def execute(self) -> None:
         task = copy_task(self.workload, self.folder / "task")
         needs = task_needs(task)
-        host_network = self._wants_host_network(needs)
-        sandboxes, server = self.rig.sandboxes(plugin=self.order.arm != "off"), self.rig.server(self.database)
+        opening = self.rig.sandbox(needs, self._network(needs), plugin=self.order.arm != "off")
+        server = self.rig.server(self.database)
         self._note_build()
         self.environment |= {"server_version": server.version, "database_identity": server.database}
         self.started_at = datetime.now(UTC)  # waiting for a shared server is not this run's time
@@ -90,9 +91,10 @@ class _Run:
         self.redactor = self.redactor.including(gateway.token)
         follower = StepFollower(self._plan(task), scope, gateway, spans)
         trial = None
-        with self.noting_errors(), sandboxes.open(host_network=host_network) as sandbox:
+        with self.noting_errors(), opening as sandbox:
             self.environment["sandbox"] = sandbox.description
-            with serving(gateway, sandbox.listener) as url:
+            with serving(gateway, sandbox.listener) as served_at:
+                url = sandbox.gateway_url if isinstance(sandbox, Container) else served_at
                 trial = run_job(
                     task,
                     self.job,
@@ -115,15 +117,13 @@ class _Run:
         if self.errors and server.process and server.process.popen.poll() is not None:
             self.errors.append(str(server.process.failure(f"exited with status {server.process.popen.returncode}")))
 
-    def _wants_host_network(self, needs: TaskNeeds) -> bool:
-        if needs.container_for:
-            raise SetupError(f"This task needs a container, for {'; '.join(needs.container_for)}.")
+    def _network(self, needs: TaskNeeds) -> Network:
         real_model = self.agent_model not in (None, SCRIPTED)
         if real_model and needs.network == "no-network":
-            raise SetupError(
-                "This task allows no network, so its agent cannot reach a model from a bubblewrap sandbox."
-            )
-        return real_model or needs.network == "public"
+            raise SetupError("This task allows no network, so its agent cannot reach a real model.")
+        if needs.network == "unstated":
+            return "public" if real_model else "no-network"
+        return needs.network
 
     def _note_build(self) -> None:
         runtime = self.rig.runtime()

@@ -1,7 +1,9 @@
 """Everything outside a workload that shapes its evidence: the build, the settings and the models."""
 
+import secrets
 import sqlite3
 import sys
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.metadata import version
@@ -27,6 +29,10 @@ class Conditions:
     sandbox: Literal["auto", "bubblewrap", "docker"] = "auto"
     scheduler: str | None = None
     """The Dask cluster that executes. Its workers hold the credentials."""
+
+    def __post_init__(self) -> None:
+        if self.external_url:
+            configuration.check_server_url(self.external_url)
 
     @cached_property
     def generation_model(self) -> str | None:
@@ -64,9 +70,26 @@ class Conditions:
         return {
             **workload.execution_inputs,
             **self._shared_inputs,
-            "database": f"sqlite {sqlite3.sqlite_version}" if database == "sqlite" else database,
+            "database": self._database_input(database),
             "model": (model or "none") if model in (None, SCRIPTED) else self._model_digest,
         }
+
+    def _database_input(self, database: str) -> str:
+        if database == "oceanbase" and not self.external_url:
+            return f"oceanbase {self._oceanbase_version}"
+        return f"sqlite {sqlite3.sqlite_version}" if database == "sqlite" else database
+
+    @cached_property
+    def _oceanbase_version(self) -> str:
+        """A cluster is upgraded behind our back, so we ask. Where we cannot, no earlier verdict is trusted."""
+        from sqlalchemy.exc import DBAPIError
+
+        from harness.system import oceanbase
+
+        if not self.scheduler or setting(oceanbase.URL_SETTING):
+            with suppress(DBAPIError):
+                return oceanbase.cluster_version(oceanbase.cluster_url())
+        return f"unknown {secrets.token_hex(4)}"
 
     @cached_property
     def _shared_inputs(self) -> dict[str, str]:
@@ -76,7 +99,7 @@ class Conditions:
             "build": self.build.identity if self.build else "the server's",
             "settings": self._digest(settings),
             "adapter": f"harbor {version('harbor')}, python {sys.version_info.major}.{sys.version_info.minor}",
-            "sandbox": "docker" if self.sandbox == "docker" else "bubblewrap",
+            "sandbox": self.sandbox,
             "collector": code_digest("execution", "system", "evidence"),
         }
 

@@ -1,4 +1,4 @@
-"""Every use of Harbor's private names, which is why Harbor's version is pinned exactly."""
+"""Uses of Harbor's private names, outside its environments. They are why its version is pinned exactly."""
 
 import logging
 from functools import partial

@@ -11,6 +11,7 @@ from harbor.models.trial.result import TrialResult
 
 from harness.execution.agent import BubAgent, agent_environment
 from harness.execution.bubblewrap import Sandbox
+from harness.execution.docker import Container, open_container
 from harness.execution.environment import BubblewrapEnvironment, open_sandbox
 from harness.execution.harbor_internals import QuietJob
 from harness.execution.task_needs import TaskNeeds
@@ -22,7 +23,7 @@ def run_job(
     task: Path,
     job: Path,
     *,
-    sandbox: Sandbox,
+    sandbox: Sandbox | Container,
     needs: TaskNeeds,
     agent_env: dict[str, str],
     bub_version: str,
@@ -37,11 +38,7 @@ def run_job(
         quiet=True,
         tasks=[TaskConfig(path=task)],
         agents=[AgentConfig(import_path=_import_path(BubAgent), kwargs={"version": bub_version})],
-        environment=EnvironmentConfig(
-            import_path=_import_path(BubblewrapEnvironment),
-            cpu_enforcement_policy=ResourceMode.IGNORE,
-            memory_enforcement_policy=ResourceMode.IGNORE,
-        ),
+        environment=_environment(sandbox),
         verifier=VerifierConfig(disable=not verify),
     )
 
@@ -52,13 +49,28 @@ def run_job(
         after_step()
 
     async def run() -> TrialResult:
-        open_sandbox.set((sandbox, needs))
+        if isinstance(sandbox, Container):
+            open_container.set(sandbox)
+        else:
+            open_sandbox.set((sandbox, needs))
         agent_environment.set(agent_env)
         created = await QuietJob.create(config)
         result = await created.on_agent_started(on_agent_started).on_agent_ended(on_agent_ended).run()
         return result.trial_results[0]
 
     return asyncio.run(run())
+
+
+def _environment(sandbox: Sandbox | Container) -> EnvironmentConfig:
+    if isinstance(sandbox, Container):
+        from harness.execution.docker_environment import ContainerEnvironment
+
+        return EnvironmentConfig(import_path=_import_path(ContainerEnvironment), extra_docker_compose=[sandbox.overlay])
+    return EnvironmentConfig(
+        import_path=_import_path(BubblewrapEnvironment),
+        cpu_enforcement_policy=ResourceMode.IGNORE,
+        memory_enforcement_policy=ResourceMode.IGNORE,
+    )
 
 
 def _import_path(cls: type) -> str:

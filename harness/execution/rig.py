@@ -2,15 +2,18 @@
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future
-from contextlib import AbstractContextManager, ExitStack
+from concurrent.futures import Future, wait
+from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
 from typing import Any, Self
 
 from harness.errors import InputError, SetupError
-from harness.execution.bubblewrap import Sandboxes, find_bubblewrap
+from harness.execution.bubblewrap import Sandbox, Sandboxes, find_bubblewrap
 from harness.execution.conditions import Conditions
+from harness.execution.docker import Container, Containers
+from harness.execution.docker_kit import kit_mounts
 from harness.execution.executor import Collected, Order
+from harness.execution.task_needs import Network, TaskNeeds
 from harness.settings import default_catalog, setting
 from harness.system import configuration
 from harness.system.builds import resolve_build
@@ -38,7 +41,8 @@ class Rig:
 
     def warm_up(self, databases: Iterable[str]) -> None:
         """Starts everything at once, without waiting for any of it."""
-        self._sandboxes_part(plugin=True)
+        if self.conditions.sandbox != "docker":
+            self._sandboxes_part(plugin=True)
         for database in databases:
             self._server_part(database)
         import harness.execution.collector  # noqa: F401 - Harbor loads while they start
@@ -57,6 +61,31 @@ class Rig:
 
     def sandboxes(self, *, plugin: bool) -> Sandboxes:
         return self._sandboxes_part(plugin=plugin).result()
+
+    def sandbox(
+        self, needs: TaskNeeds, network: Network, *, plugin: bool
+    ) -> AbstractContextManager[Sandbox | Container]:
+        """The sandbox for one run, not yet open. Where none can honour the task, the error says what it needs."""
+        chosen = self.conditions.sandbox
+        if needs.container_for:
+            why = f"This task needs a container, for {'; '.join(needs.container_for)}."
+            if chosen == "bubblewrap":
+                raise SetupError(f"{why} Pass --sandbox docker.")
+        elif chosen == "docker":
+            why = "--sandbox docker was given."
+        elif chosen == "auto" and (failure := self._bubblewrap_part().exception()):
+            why = f"{failure}\nDocker would do as well."
+        else:
+            return self.sandboxes(plugin=plugin).open(host_network=network == "public")
+        try:
+            containers = self._part("containers", self._start_containers).result()
+        except SetupError as error:
+            raise SetupError(f"{why} {error}") from None
+        kit = self._part(
+            "kit" if plugin else "kit without the plugin",
+            lambda: kit_mounts(self.runtime(), self.supervisor, self.announce, plugin=plugin),
+        )
+        return containers.open(kit.result(), needs, network)
 
     def server(self, database: str) -> Server:
         part = self._server_part(database)
@@ -87,10 +116,16 @@ class Rig:
 
     def _sandboxes_part(self, *, plugin: bool) -> Future[Sandboxes]:
         def start() -> Sandboxes:
-            program = find_bubblewrap(self.supervisor)
+            program = self._bubblewrap_part().result()
             return Sandboxes(program, self.runtime(), self.supervisor, self._hidden, plugin=plugin)
 
         return self._part("sandboxes" if plugin else "sandboxes without the plugin", start)
+
+    def _bubblewrap_part(self) -> Future[str]:
+        return self._part("bubblewrap", lambda: find_bubblewrap(self.supervisor))
+
+    def _start_containers(self) -> Containers:
+        return self._stack.enter_context(closing(Containers(self.supervisor)))
 
     def _configure_private_servers(self) -> PrivateServers:
         settings = configuration.server_settings()
@@ -117,4 +152,6 @@ class Rig:
 
     def __exit__(self, *_: object) -> None:
         self.supervisor.close()  # first, so that no run takes the end of its server for a fault
+        if starting := self._parts.get("oceanbase"):
+            wait([starting], timeout=120)  # a start that was cut short still has its database to drop
         self._stack.close()

@@ -13,8 +13,9 @@ def copy_task(workload: Workload, into: Path) -> Path:
     if isinstance(workload.spec, Scenario):
         return _write_scenario(workload.spec, into / workload.id)
     assert workload.task_folder
+    digest = workload.task_digest  # first, as it downloads a registry task that is not yet here
     copy = shutil.copytree(workload.task_folder, into / workload.task_folder.name)
-    if tree_digest(copy) != workload.task_digest:
+    if tree_digest(copy) != digest:
         raise SetupError(f"{workload.task_folder} was edited after this command began. Run it again.")
     return copy
 
@@ -22,6 +23,7 @@ def copy_task(workload: Workload, into: Path) -> Path:
 def _write_scenario(scenario: Scenario, task: Path) -> Path:
     """Writes the sessions' inputs and nothing else, so no expectation can reach the agent."""
     (task / "environment").mkdir(parents=True)
+    (task / "environment/Dockerfile").write_text("FROM python:3.12-slim\nWORKDIR /workspace\n")
     config = f"[agent]\ntimeout_sec = {scenario.session_timeout_seconds}\n"
     for session in scenario.sessions:
         config += f'\n[[steps]]\nname = "{session.id}"\n'

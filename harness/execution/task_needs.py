@@ -11,12 +11,17 @@ from typing import Any, Literal
 # Images that only stand for "some Linux with a shell and Python", which the host's own programs are as well.
 _PLAIN_IMAGE = re.compile(r"(docker\.io/(library/)?)?(python(:3(\.1[2-9][\w.-]*)?)?|(debian|ubuntu)(:[\w.-]+)?)")
 
+type Network = Literal["public", "no-network", "managed"]
+"""A managed network is more than all or nothing, and is left to Harbor's Docker environment."""
+
 
 @dataclass
 class TaskNeeds:
     workdir: str = "/workspace"
     env: dict[str, str] = field(default_factory=dict)
-    network: Literal["unstated", "public", "no-network"] = "unstated"
+    network: Network | Literal["unstated"] = "unstated"
+    agent_users: set[str | int | None] = field(default_factory=set)
+    """Whom the agent runs as, over all steps. None is the image's own user."""
     container_for: list[str] = field(default_factory=list)
     """Each thing that only a container can honour, in words."""
 
@@ -28,14 +33,23 @@ def task_needs(folder: Path) -> TaskNeeds:
     if (dockerfile := folder / "environment/Dockerfile").exists():
         _read_dockerfile(dockerfile.read_text(encoding="utf-8-sig"), needs)
     needs.workdir = environment.get("workdir") or needs.workdir
-    needs.container_for += [path.name for path in folder.glob("environment/*compose.y*ml")]
     needs.container_for += _beyond_bubblewrap(config)
+    user = config.get("agent", {}).get("user")
+    needs.agent_users = {step.get("agent", {}).get("user", user) for step in config.get("steps") or [{}]}
 
     modes = {table["network_mode"] for table in (environment, *_phases(config)) if "network_mode" in table}
     if "allow_internet" in environment:
         modes.add("public" if environment["allow_internet"] else "no-network")
+    elif "no-network" in modes and "network_mode" not in environment:
+        modes.add("public")  # Harbor's default, which holds outside the phase that is cut off
+    managed = [path.name for path in folder.glob("environment/*compose.y*ml")]
+    if any("environment" in phase or phase.get("environment_mode") == "separate" for phase in _phases(config)):
+        managed.append("a separate verifier environment")
     if len(modes) > 1 or "allowlist" in modes:
-        needs.container_for.append(f"its network policy ({', '.join(sorted(modes))})")
+        managed.append(f"its network policy ({', '.join(sorted(modes))})")
+    if managed:
+        needs.network = "managed"
+        needs.container_for += managed
     elif modes:
         needs.network = modes.pop()
     return needs
@@ -65,11 +79,11 @@ def _beyond_bubblewrap(config: dict[str, Any]) -> Iterator[str]:
     environment = config.get("environment", {})
     if (image := environment.get("docker_image")) and not _PLAIN_IMAGE.fullmatch(image):
         yield f"the image {image}"
+    if environment.get("gpus"):
+        yield "a GPU"
     for phase in _phases(config):
         if phase.get("user", "root") not in ("root", 0, "0"):
             yield f"the user {phase['user']}"
-        if "environment" in phase or phase.get("environment_mode") == "separate":
-            yield "a separate verifier environment"
 
 
 def _phases(config: dict[str, Any]) -> list[dict[str, Any]]:

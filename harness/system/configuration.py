@@ -1,8 +1,11 @@
 """Which of the user's native settings reach the private server, Bub and the plugin."""
 
+from urllib.parse import urlsplit
+
+from harness.errors import InputError
 from harness.settings import prefixed, setting
 
-DATABASES = ("sqlite", "seekdb")
+DATABASES = ("sqlite", "seekdb", "oceanbase")
 SERVER_PREFIX = "POWERCONTEXT_SERVER_"
 PLUGIN_PREFIX = "POWERCONTEXT_BUB_"
 GENERATION_MODEL = f"{SERVER_PREFIX}INFERENCE_GENERATION_MODEL"
@@ -39,6 +42,19 @@ def scripted_generation(base_url: str) -> dict[str, str]:
         GENERATION_MODEL: f"openai-chat:{SCRIPTED}",
         f"{SERVER_PREFIX}INFERENCE_GENERATION_BASE_URL": base_url,
     }
+
+
+def check_server_url(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        is_usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_usable = False
+    if not is_usable or any(each in "?#" or each.isspace() for each in url):
+        raise InputError(
+            f"POWERCONTEXT_CLIENT_SERVER_URL is '{url}', which is not an address such as http://127.0.0.1:8000. "
+            "Correct it, or unset it to use a private server."
+        )
 
 
 def _without(prefix: str, ours: tuple[str, ...]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """PowerContext servers: a private one that the harness starts, or the user's own."""
 
 import os
+import re
 import secrets
 import socket
 from collections.abc import Callable, Iterator, Mapping
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.digests import digest_of, tree_digest
+from harness.errors import SetupError
 from harness.settings import NO_CALLS_HOME, setting
 from harness.system import databases
 from harness.system.cache import Announce, cached
@@ -38,7 +40,10 @@ class Server:
 
 def external_server(url: str) -> Server:
     client = Client(url, setting("POWERCONTEXT_CLIENT_API_TOKEN"), use_proxies=True)
-    return Server(client, client.version())
+    try:
+        return Server(client, client.version())
+    except ServerError as error:
+        raise ServerError(f"{error}\nPOWERCONTEXT_CLIENT_SERVER_URL must name a running PowerContext.") from None
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,11 @@ class PrivateServers:
     @contextmanager
     def on(self, database: str, folder: Path | None = None) -> Iterator[Server]:
         """A running server. Its data lies in `folder`, or in scratch space."""
+        if folder and database == "oceanbase":
+            raise SetupError(
+                "An OceanBase database is dropped when the command ends, and this command needs one that lasts. "
+                "Run a server on your cluster, and name it in POWERCONTEXT_CLIENT_SERVER_URL."
+            )
         folder = folder or self.supervisor.folder(database)
         folder.mkdir(parents=True, exist_ok=True)
         with self._database(database, folder) as ready, self.serving(ready, folder) as server:
@@ -63,11 +73,10 @@ class PrivateServers:
     def serving(self, database: Database, home: Path) -> Iterator[Server]:
         token = secrets.token_hex(24)
         self.on_secret(token)
-        with socket.create_server(("127.0.0.1", 0)) as reserved:
-            port = reserved.getsockname()[1]
+        port = free_port()
         ours = {"HTTP_HOST": "127.0.0.1", "HTTP_PORT": str(port), "ACCESS_MODE": "enforced", "AUTH_TOKEN": token}
         env = self._environment(home, {**ours, **database.settings})
-        command: list[str | Path] = [self.runtime.python, "-I", "-c", _LAUNCH, "server", "run", "--no-env-file"]
+        command = self._command("run", "--no-env-file")
         process = self.supervisor.start("The PowerContext server", command, env=env, cwd=home)
         try:
             client = Client(f"http://127.0.0.1:{port}", token)
@@ -75,6 +84,24 @@ class PrivateServers:
             yield Server(client, client.version(), database.identify(), process)
         finally:
             process.stop()
+
+    def migrate(self, database: Database, home: Path) -> None:
+        """Gives an empty database its schema. A server does that by itself only on an embedded one."""
+        env = self._environment(home, database.settings)
+
+        def step(name: str, *options: str) -> str:
+            common = ("--evidence-dir", str(home / "migration"), "--lock-coordination", "single-host")
+            command = self._command("db-migrate", name, *common, *options)
+            return self.supervisor.run(f"PowerContext's `db-migrate {name}`", command, env=env, cwd=home)
+
+        plan = step("plan", "--backup", "auto")
+        if not (plan_id := re.search(r'"plan_id": "([^"]+)"', plan)):
+            raise SetupError(f"PowerContext's `db-migrate plan` named no plan: {plan}")
+        step("apply", "--backup", "auto", "--plan-id", plan_id[1], "--yes", "--maintenance-confirmed")
+        step("verify")
+
+    def _command(self, *arguments: str) -> list[str | Path]:
+        return [self.runtime.python, "-I", "-c", _LAUNCH, "server", *arguments]
 
     def _environment(self, home: Path, ours: Mapping[str, str]) -> dict[str, str]:
         # Providers' keys, proxies and certificates pass through; exporters and other deployments' settings do not.
@@ -97,6 +124,15 @@ class PrivateServers:
             with databases.sqlite(folder) as database:
                 yield database
             return
+        if name == "oceanbase":
+            from harness.system.oceanbase import disposable_database
+
+            with disposable_database(self.supervisor, self.announce) as database:
+                if not self.runtime.versions["powercontext"].startswith("1.3."):  # 1.3 makes its schema as it starts
+                    self.announce("Migrating a new OceanBase database, which takes a few minutes")
+                    self.migrate(database, folder)
+                yield database
+            return
         if not (folder / "store").exists():
             databases.copy_seekdb_data(self._seekdb_template(), folder)
         with databases.seekdb(folder, self.runtime, self.supervisor) as database:
@@ -115,6 +151,11 @@ class PrivateServers:
         key = digest_of([code, self.runtime.versions.get("pylibseekdb"), shaping])
         what = f"the migrated seekdb template for PowerContext {self.runtime.build.label}, which takes a few minutes"
         return cached("seekdb-templates", key, what, migrate, self.announce)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as reserved:
+        return int(reserved.getsockname()[1])
 
 
 def _is_listening(port: int) -> bool:
