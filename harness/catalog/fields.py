@@ -90,8 +90,15 @@ class Probe(Strict):
 
     id: Name
     query: Text = Field(max_length=MAX_QUERY_CHARACTERS)
-    expected_context: tuple[Text, ...] = ()
-    forbidden_context: tuple[Text, ...] = ()
+    category: Text | None = Field(default=None, description="The report gives recall for each category.")
+    expected_context: tuple[Text, ...] = Field(default=(), description="The context holds all of these.")
+    expected_any: tuple[Text, ...] = Field(default=(), description="The context holds at least one of these.")
+    expected_first: Text | None = Field(default=None, description="The context's first item holds this.")
+    forbidden_context: tuple[Text, ...] = Field(default=(), description="The context holds none of these.")
+
+    @property
+    def fragments(self) -> tuple[str, ...]:
+        return (*self.expected_context, *self.expected_any, *filter(None, [self.expected_first]))
 
 
 class Thresholds(Strict):

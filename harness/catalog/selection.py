@@ -1,14 +1,27 @@
 """Selection by ID and category. Selectors add up."""
 
 from collections.abc import Sequence
+from typing import Protocol
 
-from harness.catalog.workload import Workload
 from harness.errors import InputError, suggest
 
 
-def select(
-    catalog: Sequence[Workload], ids: Sequence[str], categories: Sequence[str], *, default: str = "acceptance"
-) -> list[Workload]:
+class _Categorised(Protocol):
+    @property
+    def categories(self) -> Sequence[str]: ...
+
+
+class Selectable(Protocol):
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def spec(self) -> _Categorised: ...
+
+
+def select[T: Selectable](
+    catalog: Sequence[T], ids: Sequence[str], categories: Sequence[str], *, default: str = "acceptance"
+) -> list[T]:
     known_categories = sorted({category for workload in catalog for category in workload.spec.categories})
     _require_known("--id", ids, [workload.id for workload in catalog])
     _require_known("--category", categories, known_categories)

@@ -14,7 +14,16 @@ from harness.evaluation.answers import ANSWER_CHECKS, judge_blocks, judgements, 
 from harness.evaluation.evidence_checks import EVIDENCE_CHECKS
 from harness.evaluation.memory_checks import MEMORY_CHECKS, probe_coverage
 from harness.evaluation.observed import Observed
-from harness.evaluation.result import CaseEvaluation, Evaluation, FactTrace, QuestionResult, StepResult, Value, Verdict
+from harness.evaluation.result import (
+    CaseEvaluation,
+    CategoryRecall,
+    Evaluation,
+    FactTrace,
+    QuestionResult,
+    StepResult,
+    Value,
+    Verdict,
+)
 from harness.evaluation.tracing import trace_facts
 from harness.evaluation.usage import WithinBudget, timeline, usage
 from harness.evaluation.wording import quoted
@@ -62,6 +71,8 @@ def evaluate(replay: Replay, spec: Spec, *, rescored: bool) -> Evaluation:
         facts=facts,
         steps=tuple(StepResult.model_validate(step, from_attributes=True) for step in replay.steps),
         timeline=tuple(timeline(run)),
+        recall_by_category=tuple(_recall_by_category(run)),
+        provenance=spec.provenance,
     )
 
 
@@ -134,9 +145,9 @@ def _headline(run: Observed, case: CaseEvaluation, failed: Sequence[str], facts:
         if isinstance(run.spec.evaluation, OutcomeEvaluation):
             return str(case.assertions["execution_outcome"].reason)
         passed = sum(not (question.shortfall or question.leak) for question in run.questions)
-        return (
-            f"{passed} of {len(run.questions)} questions passed." if run.questions else "Memory was stored as expected."
-        )
+        counted = f"{passed} of {len(run.questions)} questions passed."
+        caveat = " This is a sample, not a benchmark score." if run.spec.provenance else ""
+        return counted + caveat if run.questions else "Memory was stored as expected."
     about = {
         "expected_memory_recorded": "memory",
         "expected_context_prepared": "context",
@@ -171,10 +182,20 @@ def _questions(run: Observed) -> list[QuestionResult]:
             id=question.id,
             kind=question.kind,
             query=question.query,
-            expected=question.expected,
+            expected=question.sought,
             forbidden=question.forbidden,
             context=None if question.items is None else tuple(question.texts),
             problems=tuple(dict.fromkeys(filter(None, (question.shortfall, question.leak)))),
         )
         for question in run.questions
+    ]
+
+
+def _recall_by_category(run: Observed) -> list[CategoryRecall]:
+    outcomes: dict[str, list[bool]] = {}
+    for probe in run.probes:
+        if probe.category:
+            outcomes.setdefault(probe.category, []).append(not (probe.shortfall or probe.leak))
+    return [
+        CategoryRecall(category=name, recalled=sum(each), probes=len(each)) for name, each in sorted(outcomes.items())
     ]

@@ -7,10 +7,14 @@ from fractions import Fraction
 from pydantic_evals.evaluators import EvaluationReason
 
 from harness.catalog.fields import written_share
+from harness.catalog.scenario import Session
 from harness.evaluation.check import Check, unless
+from harness.evaluation.citations import CITATION_CHECKS
+from harness.evaluation.ledger import LEDGER_CHECKS
 from harness.evaluation.matching import contains
-from harness.evaluation.observed import Moment, Observed, Question, forbidden_in
-from harness.evaluation.wording import listed, quoted, sentences
+from harness.evaluation.observed import Moment, Observed, answers, forbidden_in
+from harness.evaluation.wording import listed, sentences
+from harness.evidence.replay import Step
 
 
 def _share(count: int, total: int, things: str, threshold: Fraction) -> EvaluationReason:
@@ -150,38 +154,26 @@ class ForbiddenContext(Check):
         )
 
 
-class ContextCitesMemory(Check):
-    assertion = "context_cites_current_memory"
+class ExpectedOutput(Check):
+    assertion = "output_as_expected"
 
     def applies(self, run: Observed) -> bool:
-        # Only our collector reads Memory and context at the same moment, in every state and revision.
-        return run.replay.scope_id is not None and any(question.items for question in run.questions)
+        return any(each.session.expected_output or each.session.forbidden_output for each in run.sessions)
 
     def check(self, run: Observed) -> EvaluationReason:
-        problems = (problem for question in run.questions for problem in self._miscitations(question))
-        return unless(problems, otherwise="Each recalled item is the active Memory that it cites.")
+        problems = (problem for each in run.sessions for problem in self._problems(each.session, each.step))
+        return unless(problems, otherwise="Each output held what was expected, and nothing forbidden.")
 
     @staticmethod
-    def _miscitations(question: Question) -> Iterator[str]:
-        for item in question.items or ():
-            if item.family not in (None, "atomic-memory"):
-                continue
-            entry = question.moment.by_id.get(item.memory_id or "")
-            recalled = f"{question.label} recalled {quoted(item.content)}, which cites"
-            if entry is None:
-                yield f"{recalled} no Memory of this Scope."
-            elif entry.state != "active":
-                yield f"{recalled} a Memory that is {entry.state}."
-            elif item.revision != entry.revision:
-                yield f"{recalled} revision {item.revision} of a Memory that is at revision {entry.revision}."
-            elif not (
-                entry.text.startswith(item.content[:_CUT_MARGIN]) if item.truncated else item.content == entry.text
-            ):
-                yield f"{recalled} a Memory that says {quoted(entry.text)}."
-
-
-# A cut item ends in an ellipsis, and perhaps in part of a secret that the whole text had redacted.
-_CUT_MARGIN = 20
+    def _problems(session: Session, step: Step | None) -> Iterator[str | None]:
+        who = f"The output of session '{session.id}'"
+        if step is None or step.status != "completed":
+            yield f"{who} is missing." if session.expected_output or session.forbidden_output else None
+            return
+        texts = answers(step)
+        if missing := [each for each in session.expected_output if not any(contains(text, each) for text in texts)]:
+            yield f"{who} lacked {listed(missing)}. It was {listed(texts) or 'empty'}."
+        yield forbidden_in(texts, session.forbidden_output, f"{who} held")
 
 
 class RecalledDuringRun(Check):
@@ -197,6 +189,7 @@ class RecalledDuringRun(Check):
 MEMORY_CHECKS = (
     CaptureCoverage(),
     ExpectedMemory(),
+    *LEDGER_CHECKS,
     MemoryCreated(),
     ForbiddenMemory(),
     MemoryGrounded(),
@@ -204,6 +197,7 @@ MEMORY_CHECKS = (
     ForbiddenContext(),
     ExpectedContext(),
     ProbesSupported(),
-    ContextCitesMemory(),
+    *CITATION_CHECKS,
+    ExpectedOutput(),
     RecalledDuringRun(),
 )

@@ -12,7 +12,7 @@ from harness.catalog.scenario import Scenario, Session
 from harness.catalog.workload import Spec, memory_evaluation
 from harness.evaluation.matching import contains, may_contain
 from harness.evaluation.wording import listed, quoted
-from harness.evidence.context import ContextItem, context_items
+from harness.evidence.context import ContextItem, context_items, decode_items
 from harness.evidence.replay import AnyMemoryEntry, Exchange, Operation, Recall, Replay, Step
 
 CAPTURE_EVENTS = ("user_prompt", "llm_result", "tool_result")
@@ -44,6 +44,16 @@ class SessionRun:
     after: Moment | None
     """None when Memory was not read after the session."""
 
+    @cached_property
+    def question(self) -> "Question":
+        session = self.session
+        return Question(
+            *(session.id, "session", session.query, session.expected_context, session.forbidden_context),
+            recall=self.step.recall if self.step else None,
+            moment=self.before,
+            step=self.step,
+        )
+
 
 @dataclass(frozen=True)
 class Question:
@@ -55,6 +65,9 @@ class Question:
     recall: Recall | None
     moment: Moment
     step: Step | None = None
+    any_of: tuple[str, ...] = ()
+    first: str | None = None
+    category: str | None = None
 
     @property
     def label(self) -> str:
@@ -62,7 +75,20 @@ class Question:
 
     @property
     def must_recall(self) -> bool:
-        return bool(self.expected) or (self.kind == "probe" and not self.forbidden)
+        return bool(self.expected or self.any_of or self.first) or (self.kind == "probe" and not self.forbidden)
+
+    @property
+    def ranking(self) -> tuple[str, ...] | None:
+        return self.recall.ranking if self.recall else None
+
+    @cached_property
+    def sought(self) -> tuple[str, ...]:
+        """The fragments that the context must hold. Of `any_of`, those that it does hold, if there are some."""
+        held = tuple(fragment for fragment in self.any_of if self._holds(fragment))
+        return tuple(dict.fromkeys((*self.expected, *(held or self.any_of), *filter(None, [self.first]))))
+
+    def _holds(self, fragment: str) -> bool:
+        return any(contains(text, fragment) for text in self.texts)
 
     @cached_property
     def items(self) -> tuple[ContextItem, ...] | None:
@@ -90,14 +116,14 @@ class Question:
     def shortfall(self) -> str | None:
         if self.unanswered or not self.must_recall:
             return self.unanswered
-        missing = [fragment for fragment in self.expected if not any(contains(text, fragment) for text in self.texts)]
+        missing = [fragment for fragment in self.sought if not self._holds(fragment)]
         if not self.texts:
             return f"{self.label} got an empty context{f', without {listed(missing)}' if missing else ''}."
-        return (
-            f"{self.label} did not recall {listed(missing)}. Its context held {listed(self.texts)}."
-            if missing
-            else None
-        )
+        if missing:
+            return f"{self.label} did not recall {listed(missing)}. Its context held {listed(self.texts)}."
+        if self.first and not contains(self.texts[0], self.first):
+            return f"{self.label} ranked {quoted(self.texts[0])} above {quoted(self.first)}."
+        return None
 
     @cached_property
     def leak(self) -> str | None:
@@ -106,6 +132,12 @@ class Question:
         if self.recall and self.recall.forbidden_context_matched:
             return f"{self.label} was recorded as recalling one of {listed(self.forbidden)}."
         return self.unanswered or forbidden_in(self.texts, self.forbidden, f"{self.label} recalled")
+
+
+def answers(step: Step) -> list[str]:
+    """A step's output or, where that is a prepared context, its items."""
+    items = decode_items(step.output)
+    return [step.output] if items is None else [item.content for item in items]
 
 
 def forbidden_in(texts: list[str], fragments: tuple[str, ...], who: str) -> str | None:
@@ -159,26 +191,60 @@ class Observed:
                 each.forbidden_context,
                 recalls.get(each.id),
                 self.end,
+                any_of=each.expected_any,
+                first=each.expected_first,
+                category=each.category,
             )
             for each in self.wants.probes
         ]
 
     @cached_property
     def session_questions(self) -> list[Question]:
-        return [
-            Question(
-                *(session.id, "session", session.query, session.expected_context, session.forbidden_context),
-                recall=run.step.recall if run.step else None,
-                moment=run.before,
-                step=run.step,
-            )
-            for run in self.sessions
-            if (session := run.session).expected_context or session.forbidden_context
-        ]
+        return [each.question for each in self.sessions if each.question.expected or each.question.forbidden]
 
     @cached_property
     def questions(self) -> list[Question]:
         return [*self.session_questions, *self.probes]
+
+    @cached_property
+    def recalls(self) -> list[Question]:
+        """The questions, and the contexts of which nothing is expected, unless extraction may have outdated those."""
+        return self.questions if self.extracts else [*(each.question for each in self.sessions), *self.probes]
+
+    @property
+    def watched(self) -> bool:
+        """Only our own collector records every write, and reads Memory in every state beside each context."""
+        return self.replay.scope_id is not None and self.replay.gateway is not None
+
+    @cached_property
+    def extracts(self) -> bool:
+        """Whether the Scope may hold Sources, from which the server makes Memory of its own accord."""
+        return bool(self.passed("capture") or self.replay.memory_before.entries)
+
+    @cached_property
+    def readings(self) -> list[tuple[str, Moment]]:
+        """Each time that Memory was read after something may have changed it, in order."""
+        readings = []
+        for each in self.sessions:
+            readings += [(f"Before session '{each.session.id}'", each.before)] if each.session.before else []
+            readings += [(f"After session '{each.session.id}'", each.after)] if each.after else []
+        return [*readings, ("At the end", self.end)]
+
+    @cached_property
+    def entries_seen(self) -> list[AnyMemoryEntry]:
+        """Every version of every entry that any reading listed."""
+        changes = (
+            entry for step in self.replay.steps for entry in (*step.memory_changes_before, *(step.memory_changes or ()))
+        )
+        return [*self.replay.memory_before.entries, *changes, *self.end.memory]
+
+    def came_before(self, exchange: Exchange, moment: Moment) -> bool:
+        prepares_it = exchange.step == moment.upcoming_step and exchange.actor == "harness"
+        return prepares_it or self._step_numbers.get(exchange.step, -1) < moment.finished_steps
+
+    @cached_property
+    def _step_numbers(self) -> dict[str | None, int]:
+        return {step.id: number for number, step in enumerate(self.replay.steps)}
 
     @cached_property
     def new_memory(self) -> list[AnyMemoryEntry]:

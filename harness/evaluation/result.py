@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from harness.catalog.fields import Provenance
 from harness.evidence.replay import Environment, Record
 
 type Verdict = Literal["accepted", "rejected", "error"]
@@ -37,6 +38,12 @@ class QuestionResult(Record):
     context: tuple[str, ...] | None
     """The text of each item. None when the question was not asked, or its context cannot be read."""
     problems: tuple[str, ...]
+
+
+class CategoryRecall(Record):
+    category: str
+    recalled: int
+    probes: int
 
 
 class FactTrace(Record):
@@ -83,6 +90,9 @@ class Evaluation(Record):
     facts: tuple[FactTrace, ...]
     steps: tuple[StepResult, ...]
     timeline: tuple[TimelineSpan, ...]
+    recall_by_category: tuple[CategoryRecall, ...] = ()
+    provenance: Provenance | None = None
+    """Set for a sample of a data set."""
 
     @property
     def case(self) -> CaseEvaluation:

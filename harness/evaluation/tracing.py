@@ -15,12 +15,12 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from harness.catalog.scenario import command_arguments
+from harness.catalog.scenario import statements
 from harness.evaluation.matching import contains
-from harness.evaluation.observed import Moment, Observed, Question
+from harness.evaluation.observed import Moment, Observed, Question, answers
 from harness.evaluation.result import STAGES, FactTrace, Stage
 from harness.evaluation.wording import listed, quoted
-from harness.evidence.context import context_items, decode_items
+from harness.evidence.context import context_items
 from harness.evidence.replay import Exchange, Step
 
 
@@ -33,7 +33,7 @@ def trace_facts(run: Observed) -> Iterator[FactTrace]:
             )
     yield from (tracer.trace(fragment, run.end, None) for fragment in run.wants.expected_memory)
     for question in run.questions:
-        yield from (tracer.trace(fragment, question.moment, question.id, question) for fragment in question.expected)
+        yield from (tracer.trace(fragment, question.moment, question.id, question) for fragment in question.sought)
 
 
 class _Tracer:
@@ -49,7 +49,7 @@ class _Tracer:
             "captured": bool(writes) or once_stored if self.run.replay.gateway is not None else None,
             "stored": _held((entry.text for entry in moment.active), fragment),
             "retrieved": _held(question.texts, fragment) if question and not question.unanswered else None,
-            "answered": _held(_answers(step), fragment) if step and step.status == "completed" else None,
+            "answered": _held(answers(step), fragment) if step and step.status == "completed" else None,
         }
         reached = max((number for number, stage in enumerate(STAGES[:-1]) if stages[stage]), default=-1)
         lost_at = next((stage for stage in STAGES[reached + 1 :] if stages[stage] is False), None)
@@ -105,18 +105,15 @@ class _Tracer:
 
     def _said_before(self, moment: Moment) -> Iterator[str]:
         if not self.run.replay.steps:
-            yield from (text for each in self.run.replay.resolved_instructions for text in _statements(each.content))
+            yield from (text for each in self.run.replay.resolved_instructions for text in statements(each.content))
         for step in self.run.replay.steps[: moment.finished_steps]:
-            yield from (*_statements(step.input), *step.shell_outputs)
+            yield from (*statements(step.input), *step.shell_outputs)
         for each in self.run.sessions[: moment.finished_steps + bool(moment.upcoming_step)]:
             for action in each.session.before:
-                yield from filter(None, (action.remember, action.capture, action.revise and action.revise.new))
+                yield from action.statements()
 
     def _writes_before(self, moment: Moment) -> Iterator[tuple[Exchange, list[str]]]:
-        finished = {step.id for step in self.run.replay.steps[: moment.finished_steps]}
-        for write, texts in self._writes:
-            if write.step in finished or (write.step == moment.upcoming_step and write.actor == "harness"):
-                yield write, texts
+        return ((write, texts) for write, texts in self._writes if self.run.came_before(write, moment))
 
     @cached_property
     def _writes(self) -> list[tuple[Exchange, list[str]]]:
@@ -131,7 +128,7 @@ def _why_not_retrieved(fragment: str, question: Question) -> str:
     if cited := [item for item in question.items if item.memory_id in holders]:
         how = "was cut short, to" if cited[0].truncated else "came back as"
         return f"Its item {how} {len(cited[0].content.encode())} bytes: {quoted(cited[0].content)}."
-    ranking = question.recall.ranking if question.recall else None
+    ranking = question.ranking
     held = f"the context held {len(question.items)}: {listed(question.texts, 2)}."
     if ranks := [rank for rank, memory_id in enumerate(ranking or (), 1) if memory_id in holders]:
         return f"It ranked too low: number {ranks[0]} in a search, and {held}"
@@ -142,18 +139,6 @@ def _why_not_retrieved(fragment: str, question: Question) -> str:
 
 def _held(texts: Iterable[str], fragment: str) -> bool:
     return any(contains(text, fragment) for text in texts)
-
-
-def _statements(step_input: str) -> list[str]:
-    """What an input tells the agent. A command's query asks, and tells nothing."""
-    if step_input.lstrip().startswith(",powercontext."):
-        return [value for name, value in command_arguments(step_input).items() if name == "text"]
-    return [step_input]
-
-
-def _answers(step: Step) -> list[str]:
-    items = decode_items(step.output)
-    return [step.output] if items is None else [item.content for item in items]
 
 
 def _texts_in(value: Any) -> Iterator[str]:

@@ -16,3 +16,11 @@ def listed(texts: Sequence[str], most: int = 3) -> str:
 def sentences(problems: Iterable[str], most: int = 5) -> str:
     problems = list(problems)
     return " ".join(problems[:most]) + (f" ({len(problems) - most} more like these.)" if len(problems) > most else "")
+
+
+def difference(wanted: str, found: str) -> str:
+    """Where two texts part, with white space and invisible characters spelt out."""
+    pairs = enumerate(zip(wanted, found, strict=False))
+    at = next((at for at, (one, other) in pairs if one != other), min(len(wanted), len(found)))
+    near = slice(max(0, at - 12), at + 24)
+    return f"at character {at + 1}, {wanted[near]!r} became {found[near]!r}"

@@ -1,41 +1,54 @@
 """The harness's own view of a run's Scope: reading its Memory, asking it questions, and a scenario's actions."""
 
 import secrets
+import threading
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from urllib.parse import quote, urlencode
 
-from harness.catalog.scenario import Action
-from harness.errors import HarnessError
+from harness.catalog.scenario import Action, Revision, composed
+from harness.evidence.context import context_items
 from harness.evidence.replay import Memory, MemoryEntry, PreparedContext, Recall
 from harness.execution.gateway import Gateway
 from harness.system.client import PAGE_SIZE, Client, Json, ServerError, memory_path
 
 _MAX_FLUSHES = 50
+_CONTEXT_BYTES = 8000  # what the plugin asks for
+_FETCHED_SINGLY = 20
+
+# Creating a Scope fails if a Memory is created meanwhile, and a stream of actions would outlast the retries.
+_TURNS_BY_SERVER: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
-class ActionError(HarnessError):
-    """A scenario's action could not be carried out."""
-
-    exit_code = 3
+class NoTarget(Exception):
+    """Memory does not hold what an action is to change. That is evidence, and the run goes on."""
 
 
 class Scope:
     def __init__(self, client: Client, name: str, existing: str | None = None) -> None:
         self.client = client
-        self.id = existing or client.create_scope(name)
+        self._turn = _TURNS_BY_SERVER[client.url]
+        with self._turn:
+            self.id = existing or client.create_scope(name)
         self._name = name
         self._entries: dict[str, MemoryEntry] = {}
-        self._lineage: dict[tuple[str, int], Json] = {}
+        self._revisions: dict[tuple[str, int], Json] = {}
+        self._listed_twice: set[str] = set()
+        self._neighbour: Scope | None = None
+        self._before_revising: dict[str, tuple[Json, dict[str, str]]] = {}
 
     def memory(self) -> Memory:
         self.memory_changes()
-        return Memory(entries=tuple(entry for entry in self._entries.values() if entry.state != "missing"))
+        return Memory(
+            entries=tuple(entry for entry in self._entries.values() if entry.state != "missing"),
+            listed_twice=tuple(sorted(self._listed_twice)),
+            neighbour=self._neighbour._read() if self._neighbour else None,
+        )
 
     def memory_changes(self) -> tuple[MemoryEntry, ...]:
         """Reads every page of Memory, and returns what differs from the last reading."""
-        with self._reading("/v1/atomic-memory/list"):
-            now = {entry.id: entry for entry in map(self._entry, self.client.memory(self.id))}
+        now = {entry.id: entry for entry in self._read()}
         gone = {
             id_: entry.model_copy(update={"state": "missing"}) for id_, entry in self._entries.items() if id_ not in now
         }
@@ -43,44 +56,60 @@ class Scope:
         return tuple(entry for entry in self._entries.values() if entry != earlier.get(entry.id))
 
     def recall(self, name: str, query: str) -> Recall:
+        if self._neighbour:  # asked first, so that a cache which ignores the Scope would hold the wrong answer
+            self._neighbour.recall(name, query)
         request = {"scope_id": self.id, "query": query}
         with self._reading("/v1/context/prepare"):
-            prepared = self.client.call("POST", "/v1/context/prepare", request)
+            prepared = self.client.call("POST", "/v1/context/prepare", {**request, "max_bytes": _CONTEXT_BYTES})
             context = PreparedContext(status=prepared["status"], content=prepared["content"] or "")
         if prepared.get("reason"):  # an empty context for want of a model says nothing about Memory
             raise ServerError(f"POST {self.client.url}/v1/context/prepare gave up: {prepared['reason']}")
+        cited = {item.memory_id for item in context_items(context) or ()}
         ranking = None
-        if context.content:
+        if self._neighbour or not cited.issuperset(self._entries):  # else a search has nothing more to show
             with self._reading("/v1/atomic-memory/search"):
                 hits = self.client.call("POST", "/v1/atomic-memory/search", {**request, "limit": PAGE_SIZE})["hits"]
                 ranking = tuple(hit["memory"]["artifact"]["artifact_id"] for hit in hits)
-        return Recall(id=name, query=query, prepared_context=context, ranking=ranking)
+        return Recall(id=name, query=query, prepared_context=context, ranking=ranking, max_bytes=_CONTEXT_BYTES)
 
     def perform(self, action: Action, gateway: Gateway) -> None:
-        if action.remember:
-            gateway.call("POST", "/v1/memory/remember", {"scope_id": self.id, "kind": "fact", "text": action.remember})
-        elif action.neighbour:
-            fact = {"scope_id": self._neighbour, "kind": "fact", "text": action.neighbour}
+        for text in action.remembered():
+            with self._turn:
+                gateway.call("POST", "/v1/memory/remember", {"scope_id": self.id, "kind": "fact", "text": text})
+        if action.neighbour:
+            self._neighbour = self._neighbour or Scope(self.client, f"neighbour of {self._name}")
+            fact = {"scope_id": self._neighbour.id, "kind": "fact", "text": action.neighbour}
             self.client.call("POST", "/v1/memory/remember", fact)
         elif action.capture:
             self._capture(action.capture, gateway)
         elif action.revise:
-            entry = self._only_entry_with(action.revise.old)
-            path = memory_path(self.id, entry["artifact"]["artifact_id"])
-            content = {"kind": entry["kind"], "text": entry["text"].replace(action.revise.old, action.revise.new)}
-            gateway.call(
-                "PUT", path, {"content": content}, {"if-match": self.client.send("GET", path).headers.get("etag", "")}
-            )
+            self._revise(action.revise, gateway)
+        elif action.stale_write:
+            self._write_stale(action.stale_write, gateway)
         elif action.forget:
-            entry = self._only_entry_with(action.forget)
-            target = {"artifact": entry["artifact"], "state_version": entry["state_version"]}
+            entry = self._only_entry_with(action.forget, "forget")
+            target = {"artifact": entry.artifact.model_dump(), "state_version": entry.state_version}
             gateway.call(
                 "POST", "/v1/atomic-memory/lifecycle", {"scope_id": self.id, "target": target, "state": "forgotten"}
             )
 
-    @cached_property
-    def _neighbour(self) -> str:
-        return self.client.create_scope(f"neighbour of {self._name}")
+    def _revise(self, revision: Revision, gateway: Gateway) -> None:
+        entry = self._only_entry_with(revision.old, "revise")
+        path = memory_path(self.id, entry.id)
+        condition = {"if-match": self.client.send("GET", path).headers.get("etag", "")}
+        self._before_revising[entry.id] = ({"content": {"kind": entry.kind, "text": entry.text}}, condition)
+        content = {"kind": entry.kind, "text": entry.text.replace(composed(revision.old), revision.new)}
+        gateway.call("PUT", path, {"content": content}, condition)
+
+    def _write_stale(self, text: str, gateway: Gateway) -> None:
+        entry = self._only_entry_with(text, "stale_write")
+        if entry.id not in self._before_revising:
+            raise NoTarget(f"`stale_write` needs an earlier `revise` of the Memory that holds '{text}'.")
+        try:
+            gateway.call("PUT", memory_path(self.id, entry.id), *self._before_revising[entry.id])
+        except ServerError:
+            if gateway.exchanges[-1].outcome != "invalid":  # declining it is the right answer
+                raise
 
     def _capture(self, text: str, gateway: Gateway) -> None:
         source = {"scope_id": self.id, "source_id": f"scenario:{secrets.token_hex(8)}", "content": text}
@@ -90,21 +119,42 @@ class Scope:
             if flushed["current_cursor"] >= position or not flushed.get("remaining_work"):
                 return
 
-    def _only_entry_with(self, text: str) -> Json:
-        found = [entry for entry in self.client.memory(self.id) if entry["state"] == "active" and text in entry["text"]]
+    def _only_entry_with(self, text: str, action: str) -> MemoryEntry:
+        active = {entry.id: entry for entry in self._read() if entry.state == "active"}
+        found = [entry for entry in active.values() if composed(text) in entry.text]
         if len(found) != 1:
-            raise ActionError(f"An action needs exactly one active Memory that holds '{text}', and {len(found)} do.")
+            raise NoTarget(f"`{action}` needs exactly one active Memory that holds '{text}', and {len(found)} do.")
         return found[0]
 
+    def _read(self) -> tuple[MemoryEntry, ...]:
+        with self._reading("/v1/atomic-memory/list"):
+            items = list(self.client.memory(self.id))
+            pages = len(items) // PAGE_SIZE + 1
+            if sum(_key(item["artifact"]) not in self._revisions for item in items) > max(_FETCHED_SINGLY, pages):
+                self._fetch_lineage_in_bulk(pages)
+            entries = tuple(map(self._entry, items))
+        self._listed_twice.update(id_ for id_, times in Counter(entry.id for entry in entries).items() if times > 1)
+        return entries
+
+    def _fetch_lineage_in_bulk(self, pages: int) -> None:
+        query: Json = {"limit": PAGE_SIZE}
+        for _ in range(pages):
+            page = self.client.call(
+                "GET", f"/v1/scopes/{quote(self.id, safe='')}/artifacts/atomic-memory?{urlencode(query)}"
+            )
+            for item in page["items"]:
+                self._revisions.setdefault(_key(item), _lineage(item))
+            if not page["next_cursor"]:
+                return
+            query["cursor"] = page["next_cursor"]
+
     def _entry(self, item: Json) -> MemoryEntry:
-        key = artifact_id, revision = item["artifact"]["artifact_id"], item["artifact"]["revision"]
-        if key not in self._lineage:  # a revision never changes
+        key = artifact_id, revision = _key(item["artifact"])
+        if key not in self._revisions:  # a revision never changes
             stored = self.client.call("GET", f"{memory_path(self.id, artifact_id)}/revisions/{revision}")
-            sources = [
-                {"name": source["source_type"], "source_id": source["source_id"]} for source in stored["sources"]
-            ]
-            self._lineage[key] = {"sources": sources, "artifacts": stored["artifacts"]}
-        return MemoryEntry.model_validate({**item, **self._lineage[key]}, extra="ignore")
+            text = stored["content"]["text"]
+            self._revisions[key] = {**_lineage(stored), "fetched_text": None if text == item["text"] else text}
+        return MemoryEntry.model_validate({**item, **self._revisions[key]}, extra="ignore")
 
     @contextmanager
     def _reading(self, path: str) -> Iterator[None]:
@@ -112,3 +162,12 @@ class Scope:
             yield
         except (LookupError, TypeError, ValueError) as error:
             raise ServerError(f"{self.client.url}{path} answered with an unexpected body: {error!r}") from None
+
+
+def _key(artifact: Json) -> tuple[str, int]:
+    return artifact["artifact_id"], artifact["revision"]
+
+
+def _lineage(revision: Json) -> Json:
+    sources = [{"name": source["source_type"], "source_id": source["source_id"]} for source in revision["sources"]]
+    return {"sources": sources, "artifacts": revision["artifacts"]}

@@ -1,6 +1,6 @@
 """Follows a run from step to step, and does what a scenario wants before and after each session."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from opentelemetry.trace import Span
 
@@ -9,7 +9,7 @@ from harness.errors import HarnessError, SetupError
 from harness.evidence.replay import MemoryEntry, Recall, Step
 from harness.execution.gateway import Gateway
 from harness.execution.native import StepLogs
-from harness.execution.scope import Scope
+from harness.execution.scope import NoTarget, Scope
 from harness.execution.spans import Spans, end
 
 
@@ -21,6 +21,7 @@ class PlannedStep:
     session: Session | None = None
     span: Span | None = None
     recall: Recall | None = None
+    undone_actions: list[str] = field(default_factory=list)
     memory_changes_before: tuple[MemoryEntry, ...] = ()
     memory_changes: tuple[MemoryEntry, ...] | None = None
 
@@ -44,7 +45,10 @@ class StepFollower:
         if session := step.session:
             try:
                 for action in session.before:
-                    self._scope.perform(action, self._gateway)
+                    try:
+                        self._scope.perform(action, self._gateway)
+                    except NoTarget as why:
+                        step.undone_actions.append(str(why))
                 step.memory_changes_before = self._scope.memory_changes() if session.before else ()
                 step.recall = self._scope.recall(session.id, session.query)
             except HarnessError as error:
@@ -80,6 +84,7 @@ class StepFollower:
             output=logs.output,
             shell_outputs=tuple(logs.shell_outputs),
             recall=step.recall,
+            undone_actions=tuple(step.undone_actions),
             memory_changes_before=step.memory_changes_before,
             memory_changes=step.memory_changes,
         )
