@@ -8,7 +8,7 @@ from harness.catalog.manifest import Manifest
 from harness.catalog.scenario import Scenario
 from harness.catalog.validation import validated
 from harness.catalog.workload import Spec, Workload
-from harness.catalog.yaml_text import read_yaml
+from harness.catalog.yaml_text import Document, read_yaml
 from harness.errors import InputError, suggest
 
 SCHEMAS: dict[str, type[Spec]] = {"powercontext.e2e-task/v1": Manifest, "powercontext.session-replay/v1": Scenario}
@@ -16,6 +16,14 @@ SCHEMAS: dict[str, type[Spec]] = {"powercontext.e2e-task/v1": Manifest, "powerco
 
 def load_catalog(path: Path) -> list[Workload]:
     """Every workload under `path`. One error reports the problems of all files."""
+    workloads, problems = read_catalog(path)
+    if problems:
+        raise InputError("\n".join(problems))
+    return workloads
+
+
+def read_catalog(path: Path) -> tuple[list[Workload], list[str]]:
+    """The workloads that load, and one line for each problem of the others."""
     workloads: dict[str, Workload] = {}
     problems = []
     for file in workload_files(path):
@@ -24,14 +32,15 @@ def load_catalog(path: Path) -> list[Workload]:
             if (first := workloads.setdefault(workload.id, workload)) is not workload:
                 raise workload.refuse(("id",), f"'{workload.id}' is taken by {first.document.place('id')}. Rename one.")
         except InputError as error:
-            problems.append(str(error))
-    if problems:
-        raise InputError("\n".join(problems))
-    return list(workloads.values())
+            problems += str(error).splitlines()
+    return list(workloads.values()), problems
 
 
 def load_workload(path: Path) -> Workload:
-    document = read_yaml(path)
+    return workload_from(read_yaml(path))
+
+
+def workload_from(document: Document) -> Workload:
     if not isinstance(document.data, dict) or not isinstance(schema := document.data.get("schema"), str):
         raise InputError(
             f"{document.place()}: schema: is missing; start with `schema: {'` or `schema: '.join(SCHEMAS)}`."
@@ -45,10 +54,10 @@ def load_workload(path: Path) -> Workload:
 
 def workload_files(path: Path) -> list[Path]:
     if not path.exists():
-        raise InputError(f"--manifest {path}: no such file or folder.")
+        raise InputError(f"{path}: no such file or folder.")
     files = sorted(_yaml_files(path), key=str) if path.is_dir() else [path]
     if not files:
-        raise InputError(f"--manifest {path}: holds no .yaml or .yml file.")
+        raise InputError(f"{path}: holds no .yaml or .yml file.")
     return files
 
 

@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 from harness.catalog.yaml_text import Document, Location
 from harness.errors import InputError, suggest
 
-MAX_PROBLEMS_SHOWN = 20
+MAX_PROBLEMS_SHOWN = 100
 
 _WORDING = {
     "missing": "is missing; add it",
@@ -23,7 +23,7 @@ _WORDING = {
 }
 _PATTERNS = {
     "^[a-z0-9][a-z0-9_-]*$": "may hold only lower-case letters, digits, '-' and '_'",
-    "^[0-9a-f]{64}$": "must be 64 lower-case hexadecimal digits",
+    "^[0-9a-f]{64}$": "must be 64 lower-case hexadecimal digits; `powercontext-e2e pin` writes them",
 }
 
 
@@ -36,7 +36,10 @@ def validated[Model: BaseModel](model: type[Model], document: Document) -> Model
     holders = {problem["loc"][:end] for problem in problems for end in range(len(problem["loc"]))}
     problems = [problem for problem in problems if problem["loc"] not in holders]
     problems.sort(key=lambda problem: problem["type"] != "extra_forbidden")
-    raise InputError("\n".join(_sentence(model, document, problem) for problem in problems[:MAX_PROBLEMS_SHOWN]))
+    lines = [_sentence(model, document, problem) for problem in problems[:MAX_PROBLEMS_SHOWN]]
+    if unshown := len(problems) - len(lines):
+        lines.append(f"{document.path}: has {unshown} more problems.")
+    raise InputError("\n".join(lines))
 
 
 def _sentence(model: type[BaseModel], document: Document, problem: ErrorDetails) -> str:
@@ -54,6 +57,10 @@ def _sentence(model: type[BaseModel], document: Document, problem: ErrorDetails)
             text = f"must be {context['expected_tags']}, not '{context['tag']}'."
         case kind:
             text = f"{_WORDING.get(kind, problem['msg'].replace('Input should', 'must'))}."
+    return problem_at(document, location, text)
+
+
+def problem_at(document: Document, location: Location, text: str) -> str:
     field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).removeprefix(".")
     return f"{document.place(*location)}: {field}{': ' if field else ''}{text}"
 

@@ -1,6 +1,8 @@
 """YAML read as text: every scalar keeps its spelling (`no`, `2.10`, `010`), and every value knows its line."""
 
+import re
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +50,14 @@ def read_yaml(path: Path) -> Document:
         ) from None
     except yaml.reader.ReaderError as error:
         raise InputError(f"{path}: {error.reason} at byte {error.position}. Save the file as UTF-8 text.") from None
+
+
+def opening_comment(path: Path) -> str:
+    """The first sentence of the comment that a file starts with, which says what it is about."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        comments = takewhile(lambda line: line.startswith("#"), file)
+        text = " ".join(line.strip("# \n") for line in comments if "yaml-language-server" not in line)
+    return re.split(r"(?<=[.!?])\s+(?=[A-Z])", text.strip(), maxsplit=1)[0]
 
 
 class _Reader:

@@ -1,10 +1,12 @@
 """Checks of a workload that cost too much to repeat when nothing changed. They run before anything starts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from harness.catalog.scenario import Scenario
+from harness.catalog.validation import problem_at
 from harness.catalog.workload import Workload, memory_evaluation
 from harness.catalog.yaml_text import Location
+from harness.errors import InputError
 from harness.evaluation.matching import contains
 from harness.graph.freshness import Plan, Stage
 from harness.settings import judge_model
@@ -23,14 +25,21 @@ def check_workloads(stale: Sequence[Plan]) -> None:
 
 def check_expectations(workload: Workload) -> None:
     """Refuses what no server could satisfy, which would otherwise be blamed on the server."""
+    if problems := list(contradictions(workload)):
+        raise InputError("\n".join(problems))
+
+
+def contradictions(workload: Workload) -> Iterator[str]:
     evaluation = memory_evaluation(workload.spec)
     lists: list[tuple[Location, tuple[str, ...], tuple[str, ...]]] = [
-        (("evaluation", "probes", number, "forbidden_context"), probe.expected_context, probe.forbidden_context)
+        (("evaluation", "probes", number, "forbidden_context"), probe.fragments, probe.forbidden_context)
         for number, probe in enumerate(evaluation.probes if evaluation else ())
     ]
     for number, session in enumerate(workload.spec.sessions if isinstance(workload.spec, Scenario) else ()):
         lists.append((("sessions", number, "forbidden_context"), session.expected_context, session.forbidden_context))
         lists.append((("sessions", number, "forbidden_memory"), session.expected_memory, session.forbidden_memory))
+        lists.append((("sessions", number, "forbidden_output"), session.expected_output, session.forbidden_output))
     for location, expected, forbidden in lists:
         for wanted, banned in ((one, other) for one in expected for other in forbidden if contains(one, other)):
-            raise workload.refuse(location, f"'{banned}' is part of the expected '{wanted}'. Change one of them.")
+            problem = f"'{banned}' is part of the expected '{wanted}'. Change one of them."
+            yield problem_at(workload.document, location, problem)

@@ -1,0 +1,40 @@
+"""`validate`: reports every problem in a catalog, and runs nothing."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harness.cli.authoring import add_catalog_option, counted, named_catalog
+
+if TYPE_CHECKING:
+    from harness.cli.terminal import Terminal
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add_catalog_option(parser)
+    parser.add_argument("--write-schemas", type=Path, metavar="DIR", help="write JSON Schemas for editors instead")
+
+
+def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.catalog.loading import read_catalog
+    from harness.errors import InputError
+    from harness.graph.review import review
+
+    if options.write_schemas:
+        return _write_schemas(options.write_schemas, terminal)
+    workloads, problems = read_catalog(named_catalog(options))
+    problems += (problem for workload in workloads for problem in review(workload))
+    if problems:
+        raise InputError("\n".join([f"{counted(len(problems), 'problem')}.", *problems]))
+    terminal.announce(f"{counted(len(workloads), 'workload')}, no problems.")
+    return 0
+
+
+def _write_schemas(folder: Path, terminal: "Terminal") -> int:
+    from harness.catalog.schemas import schema_files
+    from harness.evidence.files import write_atomically
+
+    for name, text in schema_files().items():
+        write_atomically(folder / name, text.encode())
+        terminal.announce(f"Wrote {folder / name}.")
+    return 0
