@@ -1,0 +1,1 @@
+"""Campaigns: one deployment watched over a time window, by a durable schedule and a virtual user."""

@@ -1,0 +1,86 @@
+"""From a plan to a stored campaign. Whatever can be known to be wrong is refused now, not hours into the window."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from harness.campaign import lifecycle
+from harness.campaign.model import Campaign, Setup
+from harness.campaign.plan import CampaignPlan, checked_plan, refusal
+from harness.campaign.store import Store
+from harness.campaign.turns import turn_workload
+from harness.catalog.loading import load_catalog
+from harness.catalog.workload import Workload
+from harness.catalog.yaml_text import Document
+from harness.errors import InputError, suggest
+from harness.evidence.redaction import Redactor
+from harness.execution.conditions import Conditions
+from harness.graph.freshness import Plan, Stage
+from harness.graph.preflight import check_workloads
+from harness.graph.targets import make_targets
+from harness.settings import external_server_url
+from harness.system.builds import Checkout, GitCommit, resolve_build
+
+_MAX_SOCKET_PATH = 107
+
+
+def pinned_build(written: str | None, redactor: Redactor) -> str | None:
+    """`--powercontext` in a form that means the same from any folder and on any later day."""
+    if written is None:
+        return None
+    redactor.learn("--powercontext", written)
+    if redactor.text(written) != written:
+        raise InputError("The --powercontext URL holds a credential, which must not be stored. Give it to git instead.")
+    build = resolve_build(written)
+    if isinstance(build, GitCommit):
+        return f"{build.url}@{build.identity}"
+    return str(build.folder) if isinstance(build, Checkout) else build.identity
+
+
+def conditions_of(setup: Setup, redactor: Redactor, cluster: str | None = None) -> Conditions:
+    url = external_server_url()
+    build = None if url and setup.powercontext is None else resolve_build(setup.powercontext)
+    return Conditions(build, url, setup.scripted_agent, redactor, setup.sandbox, cluster)
+
+
+def server_name(conditions: Conditions) -> str | None:
+    return conditions.external_url and conditions.redactor.text(conditions.external_url).rstrip("/")
+
+
+def planned_workloads(
+    plan: CampaignPlan, document: Document, setup: Setup, conditions: Conditions
+) -> dict[str, Workload]:
+    catalog = {workload.id: workload for workload in load_catalog(setup.manifest)}
+    for number, entry in enumerate(plan.plan):
+        if entry.workload not in catalog:
+            problem = f"'{entry.workload}' is not in {setup.manifest}. {suggest(entry.workload, list(catalog))}"
+            raise InputError(refusal(document, ("plan", number, "workload"), problem))
+    workloads = {entry.workload: catalog[entry.workload] for entry in plan.plan}
+    check_runnable(workloads.values(), plan, document, setup, conditions)
+    if setup.database == "seekdb" and not conditions.external_url:
+        socket = setup.data / "seekdb/run/sql.sock"
+        if len(os.fsencode(socket)) > _MAX_SOCKET_PATH:
+            raise InputError(f"seekdb's socket {socket} would pass {_MAX_SOCKET_PATH} bytes. Use a shorter --output.")
+    return workloads
+
+
+def check_runnable(
+    workloads: Iterable[Workload], plan: CampaignPlan, document: Document, setup: Setup, conditions: Conditions
+) -> None:
+    targets = make_targets(list(workloads), [setup.database], conditions, setup.manifest, setup.output)
+    check_workloads([Plan(target, Stage.EXECUTE, "it is planned") for target in targets])
+    if plan.seeds:
+        try:
+            conditions.agent_model(turn_workload("exploration", "Hello."))
+        except InputError:
+            problem = "exploring needs the agent's model. Set BUB_MODEL and its key, or create with --scripted-model."
+            raise InputError(refusal(document, ("seeds",), problem)) from None
+
+
+def adopt(store: Store, campaign: Campaign, entries: object, redactor: Redactor) -> bool:
+    """Takes the entries that a planner wrote, under the checks that a plan file passes."""
+    rest = {"planner"} if campaign.plan.seeds else {"planner", "guardrails", "judge_sample"}
+    document = Document(Path("request"), campaign.plan.model_dump(mode="json", exclude=rest) | {"plan": entries})
+    plan = checked_plan(document)
+    workloads = planned_workloads(plan, document, campaign.setup, conditions_of(campaign.setup, redactor))
+    return lifecycle.adopt_plan(store, plan, workloads)
