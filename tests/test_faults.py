@@ -227,3 +227,13 @@ def test_a_full_disk_loses_nothing(copy):
     assert "No space left on device" in text.stdout + text.stderr
     assert set(before.values()) <= {path.read_bytes() for path in (copy.folder / "after").glob("*.*")}
     assert (copy.folder / "after/replay.json").read_bytes() == before["replay.json"]
+
+
+def test_many_replays_are_rescored_in_order_and_a_bad_one_fails_alone(copy):
+    for number in range(100):
+        shutil.copytree(
+            copy.target("a"), copy.folder / f"many/{number:03}", ignore=shutil.ignore_patterns("harbor-jobs")
+        )
+    (copy.folder / "many/077/replay.json").write_text("{")
+    rows = [line.split() for line in copy.run("rescore", "many").expect(3).text.splitlines() if line[:3].isdecimal()]
+    assert [(row[0], row[2]) for row in rows] == [(f"{n:03}", "error" if n == 77 else "accepted") for n in range(100)]

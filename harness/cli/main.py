@@ -26,12 +26,24 @@ COMMANDS = {
     "sample": "turn your copy of a public data set into a workload",
     "dream": "record, replay and experiment with Dream",
     "campaign": "watch one deployment over a time window",
+    "doctor": "check this machine, and print the fix for whatever is missing",
+    "cache": "list or prune the cached runtimes and database templates",
 }
 
 
 class Interrupted(KeyboardInterrupt):
     def __init__(self, number: int) -> None:
         self.exit_code = 128 + number
+
+
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        from harness.system.builds import PINNED_RELEASE
+
+        print(f"powercontext-harness {version('powercontext-harness')} (pinned to PowerContext {PINNED_RELEASE})")
+        parser.exit()
 
 
 def main(arguments: Sequence[str] | None = None, program: str = "powercontext-e2e") -> NoReturn:
@@ -55,6 +67,7 @@ def main(arguments: Sequence[str] | None = None, program: str = "powercontext-e2
 def _parse(arguments: Sequence[str], program: str) -> argparse.Namespace:
     description = "Checks whether a PowerContext build remembers what an agent told it, and where a fact was lost."
     parser = argparse.ArgumentParser(prog=program, description=description, allow_abbrev=False)
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="print the version and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, purpose in COMMANDS.items():
         command = commands.add_parser(

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness.catalog.loading import load_catalog
@@ -14,6 +14,7 @@ from harness.evidence.reading import StoredReplay, read_replay
 from harness.evidence.redaction import Redactor
 from harness.evidence.store import keep_earlier_replay
 from harness.graph.acceptance import Progress, locked
+from harness.graph.cores import on_every_core
 from harness.graph.freshness import changes
 from harness.graph.preflight import check_expectations
 from harness.graph.scoring import write_evaluation, write_report
@@ -46,25 +47,31 @@ def _rescore_folder(source: Path, replays: list[Path], output: Path, scorer: "_S
     ]
     if has_summary := "." not in places:  # a single target's own report lies where the summary would
         withdraw_summary(output)
-    outcomes, refusals = [], []
-    for path, place in zip(replays, places, strict=True):
+
+    def score(number: int) -> Outcome:
+        path, place = replays[number], places[number]
         try:
             stored = read_replay(path)
-            outcomes.append(scorer.score(path, stored, scorer.spec_for(path, stored), output, place))
+            return scorer.score(path, stored, scorer.spec_for(path, stored), output, place)
         except InputError as error:
-            withdraw(output / place / EVALUATION)
-            withdraw(output / place / REPORT)
-            refusals.append(scorer.redactor.text(str(error)))
-            outcomes.append(Outcome(Path(place).name, Path(place).parent.name or "unknown", "error", refusals[-1]))
-    if len(refusals) == len(replays):
-        raise InputError("\n".join(dict.fromkeys(refusals)))
+            _withdraw_reports(output / place)
+            return Outcome(
+                Path(place).name, Path(place).parent.name or "unknown", "error", scorer.redactor.text(str(error))
+            )
+
+    outcomes = on_every_core(score, len(replays))
+    if all(outcome.work == "none" for outcome in outcomes):
+        raise InputError("\n".join(dict.fromkeys(outcome.headline for outcome in outcomes)))
     if len({(outcome.workload, outcome.database) for outcome in outcomes}) < len(outcomes):
-        outcomes = [
-            Outcome(**{**vars(outcome), "workload": place}) for outcome, place in zip(outcomes, places, strict=True)
-        ]
+        outcomes = [replace(outcome, workload=place) for outcome, place in zip(outcomes, places, strict=True)]
     if has_summary:
         write_summary(output, outcomes)
     return outcomes
+
+
+def _withdraw_reports(folder: Path) -> None:
+    withdraw(folder / REPORT)
+    withdraw(folder / EVALUATION)
 
 
 def _replays_in(folder: Path) -> list[Path]:
@@ -108,7 +115,7 @@ class _Scorer:
     def score(self, path: Path, stored: StoredReplay, spec: Spec, output: Path, place: str) -> Outcome:
         folder = output / place
         stored = self._placed(path, stored, folder)
-        withdraw(folder / REPORT)
+        _withdraw_reports(folder)
         evaluation = write_evaluation(folder, stored, spec, self.redactor, rescored=True)
         write_report(folder, evaluation)
         return outcome_of(spec.id, stored.replay.environment.database, place, evaluation, "evaluated")

@@ -14,9 +14,9 @@ from pathlib import Path
 
 from harness.digests import digest_of, file_sha256
 from harness.errors import SetupError
-from harness.settings import setting
+from harness.settings import cache_folder, setting
 from harness.system.builds import PLUGIN_FOLDER, Build, Checkout, GitCommit, Release, git_environment, source_digest
-from harness.system.cache import Announce, cached
+from harness.system.cache import READY, Announce, cached, is_ready
 from harness.system.processes import Supervisor
 
 AGENT_REQUIREMENTS = Path(__file__).with_name("requirements.in")
@@ -26,6 +26,7 @@ RUNNER_SDK = "agent-client-protocol==0.12.1"
 BASE_PYTHON = Path(sys.executable).resolve()
 SITE_PACKAGES = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
 _LAYER_LINK = f"{SITE_PACKAGES}/dependencies.pth"
+_PLACE = [str(BASE_PYTHON), sys.version]  # a virtual environment works only with the interpreter that made it
 
 
 @dataclass(frozen=True)
@@ -58,12 +59,14 @@ class Runtime:
 
 
 def ensure_runtime(build: Build, supervisor: Supervisor, announce: Announce) -> Runtime:
-    recipe = [str(BASE_PYTHON), sys.version, *map(file_sha256, (PINS, AGENT_REQUIREMENTS, Path(__file__)))]
+    recipe = [_PLACE, str(cache_folder()), *map(file_sha256, (PINS, AGENT_REQUIREMENTS, Path(__file__)))]
     key = f"{build.identity[:12]}-{digest_of([build.identity, recipe])[:10]}"
-    builder = _Builder(build, supervisor, announce)
-    return Runtime(
-        build, cached("runtimes", key, f"the runtime for PowerContext {build.label}", builder.fill, announce)
-    )
+    fill = _Builder(build, supervisor, announce).fill
+    while True:
+        runtime = Runtime(build, cached("runtimes", key, f"the runtime for PowerContext {build.label}", fill, announce))
+        if is_ready(runtime.dependencies.parents[2]):
+            return runtime
+        (runtime.folder / READY).unlink(missing_ok=True)  # its shared layer was removed, so build both again
 
 
 @dataclass(frozen=True)
@@ -135,7 +138,7 @@ class _Builder:
             self._uv("venv", "--python", BASE_PYTHON, "--no-project", folder)
             self._install("--python", folder, "--requirements", resolved)
 
-        key = digest_of([sys.version, resolved.read_text()])
+        key = digest_of([_PLACE, resolved.read_text()])
         return cached("dependencies", key, "PowerContext's and Bub's dependencies", fill_layer, self.announce)
 
     def _compile(self, *arguments: str | Path) -> None:

@@ -1,0 +1,38 @@
+"""`cache list` and `cache prune`."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from harness.cli.terminal import Terminal
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("action", nargs="?", choices=("list", "prune"), default="list")
+    parser.add_argument(
+        "--days", type=float, default=14, help="prune what has not been used for this long (default: %(default)s)"
+    )
+
+
+def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.settings import cache_folder
+    from harness.system.cache import entries
+
+    pruning = options.action == "prune"
+    chosen = {entry: entry.size() for entry in entries() if not pruning or entry.days_unused >= options.days}
+    if chosen:
+        rows = [
+            (
+                f"{entry.folder.parent.name}/{entry.folder.name}",
+                f"{size / 1e6:.0f}",
+                f"{entry.days_unused:.0f}",
+                entry.what,
+            )
+            for entry, size in chosen.items()
+        ]
+        terminal.table([("ENTRY", "MB", "DAYS UNUSED", ""), *rows])
+    for entry in chosen if pruning else ():
+        entry.remove(terminal.announce)
+    verb = "Removed" if pruning else "Found"
+    terminal.announce(f"{verb} {len(chosen)} entries of {sum(chosen.values()) / 1e6:.0f} MB in {cache_folder()}")
+    return 0

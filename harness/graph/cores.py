@@ -1,0 +1,43 @@
+"""Spreads work that is all Python, such as evaluating many replays, over the machine's cores."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+_WORTH_A_PROCESS = 40  # items; a fork costs about as much as ten
+
+_work: Callable[[int], Any]
+
+
+def on_every_core[Result](work: Callable[[int], Result], count: int) -> list[Result]:
+    """`work(0)` to `work(count - 1)`, in order. The workers are forks, so `work` may be any closure."""
+    first = work(0)  # here, so that whatever it loads on first use is loaded once for all
+    if (workers := min(os.cpu_count() or 1, count // _WORTH_A_PROCESS)) < 2:
+        return [first, *map(work, range(1, count))]
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _become_worker, (work,))
+    try:
+        return [first, *pool.map(_do, range(1, count), chunksize=_WORTH_A_PROCESS // 2)]
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _become_worker(work: Callable[[int], Any]) -> None:
+    global _work
+    _work = work
+    for number in (signal.SIGINT, signal.SIGTERM):  # the parent ends us in good order
+        signal.signal(number, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _do(number: int) -> Any:
+    return _work(number)
