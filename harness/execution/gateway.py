@@ -131,12 +131,16 @@ def _facts(operation: Operation, sent: Json, answer: Json) -> Json:
         case "flush":
             return {"position": answer["current_cursor"]}
         case "remember":
-            return {"text": sent["text"], "artifacts": [record["artifact"] for record in answer["records"]]}
+            return {
+                "text": sent["text"],
+                "kind": sent["kind"],
+                "artifacts": [record["artifact"] for record in answer["records"]],
+            }
         case "forget":
             return {"artifacts": [sent["target"]["artifact"]]}
         case "revise":
             revised = {key: answer[key] for key in ("family", "artifact_id", "revision")}
-            return {"text": sent["content"]["text"], "artifacts": [revised]}
+            return {"text": sent["content"]["text"], "kind": sent["content"]["kind"], "artifacts": [revised]}
         case "prepare":
             return {
                 "text": sent["query"],

@@ -19,8 +19,10 @@ from harness.graph.freshness import changes
 from harness.graph.preflight import check_expectations
 from harness.graph.scoring import write_evaluation, write_report
 from harness.graph.summary import outcome_of, withdraw_summary, write_summary
+from harness.graph.targets import BASELINE, PAIRED
 from harness.report.outcome import Outcome
 from harness.settings import default_output
+from harness.system.configuration import DATABASES
 
 
 def rescore(source: Path, output: Path | None, manifest: Path | None, progress: Progress) -> tuple[Path, list[Outcome]]:
@@ -62,7 +64,7 @@ def _rescore_folder(source: Path, replays: list[Path], output: Path, scorer: "_S
     outcomes = on_every_core(score, len(replays))
     if all(outcome.work == "none" for outcome in outcomes):
         raise InputError("\n".join(dict.fromkeys(outcome.headline for outcome in outcomes)))
-    if len({(outcome.workload, outcome.database) for outcome in outcomes}) < len(outcomes):
+    if len({(outcome.workload, outcome.database, outcome.attempt) for outcome in outcomes}) < len(outcomes):
         outcomes = [replace(outcome, workload=place) for outcome, place in zip(outcomes, places, strict=True)]
     if has_summary:
         write_summary(output, outcomes)
@@ -86,7 +88,9 @@ def _json_files(root: Path) -> Iterator[Path]:
     for folder, folders, names in os.walk(root):
         if REPLAY in names:
             folders[:] = [name for name in folders if name not in (HARBOR_JOBS, HISTORY)]
-        folders[:] = [name for name in folders if name != HARBOR_JOBS]
+        # A baseline and paired runs have output folders of their own, inside this one.
+        skipped = (HARBOR_JOBS, BASELINE, PAIRED) if set(folders) & set(DATABASES) else (HARBOR_JOBS,)
+        folders[:] = [name for name in folders if name not in skipped]
         yield from (Path(folder, name) for name in names if name.endswith(".json") and name != EVALUATION)
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from harness.catalog.workload import Spec, expectations_digest
+from harness.evaluation.arms import evaluate_arm
 from harness.evaluation.evaluator import evaluate
 from harness.evaluation.result import Evaluation
 from harness.evidence.files import EVALUATION, REPORT, Stamp, write_json, write_page
@@ -18,7 +19,7 @@ def write_evaluation(
     # The expectations are redacted as the evidence was. A reason quotes them cut short, too late for redaction.
     written = spec.model_dump(mode="json")
     safe_spec = spec if (redacted := redactor.json(written)) == written else type(spec).model_validate(redacted)
-    evaluation = evaluate(stored.replay, safe_spec, rescored=rescored)
+    evaluation = (evaluate_arm if spec.is_paired else evaluate)(stored.replay, safe_spec, rescored=rescored)
     notes = {"verdict": evaluation.verdict, "headline": evaluation.headline[:2000], "rescored": rescored}
     inputs = evaluation_inputs(stored.stamp.seal if stored.stamp else "unstamped", expectations_digest(spec), judge)
     return write_json(folder / EVALUATION, evaluation.model_dump(mode="json"), inputs, notes)
