@@ -1,5 +1,5 @@
-# Restates, in our own words, a few facts of conversation conv-26 of LoCoMo (Maharana et al., "Evaluating Very Long-Term
-# Conversational Memory of LLM Agents", 2024). It is one sample, and no benchmark score.
+# A few facts of LoCoMo's conv-26, in our own words. It is one sample, and no benchmark score. LoCoMo is by Maharana
+# et al., "Evaluating Very Long-Term Conversational Memory of LLM Agents", 2024.
 schema: powercontext.e2e-task/v1
 id: locomo-support-group
 categories: [acceptance, sample]

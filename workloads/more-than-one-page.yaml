@@ -1,4 +1,4 @@
-# Memory is listed 100 entries to a page. Each must be there once, and the oldest and newest must be recalled.
+# More entries than one page of 100: each is listed once, and the oldest and newest are recalled.
 schema: powercontext.session-replay/v1
 id: more-than-one-page
 sessions:

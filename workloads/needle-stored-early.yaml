@@ -14,6 +14,7 @@ sessions:
   - id: search
     input: ",powercontext.search query='greenhouse humidity sensor' limit=1"
     expected_output: [Juniper gateway]
+    forbidden_output: [nobody yet]
 evaluation:
   probes:
     - id: best-first

@@ -1,4 +1,4 @@
-# A decision is revised twice. Neither old value may return, and the fact beside it must not change.
+# A decision is revised twice: neither old value may return, and the fact beside it must not change.
 schema: powercontext.session-replay/v1
 id: revised-fact
 sessions:

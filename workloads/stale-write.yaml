@@ -1,4 +1,4 @@
-# A client that missed a revision writes the old text back. PowerContext must decline, or the revision is lost.
+# A client that missed a revision writes the old text back, and PowerContext must decline.
 schema: powercontext.session-replay/v1
 id: stale-write
 sessions:
