@@ -80,6 +80,24 @@ def test_a_mistake_is_named_with_its_file_and_line(project, old, new, message):
 
 
 @pytest.mark.parametrize(
+    ("action", "message"),
+    [
+        ("{remember: a, forget: b}", "needs exactly one of"),
+        ("{remember: a, repeat: 2}", "needs {n}"),
+        ("{forget: a, padded_to: 100}", "only with `remember`"),
+        (f"{{remember: {'猫' * 2731}}}", "longer than the 8,192 bytes"),
+        ("&many {remember: 'a {n}', repeat: 6000}, *many", "the limit is 10,000"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_an_impossible_action_is_refused(project, action, message):
+    project.write("talk.yaml", f"{SCENARIO}    before: [{action}]\n")
+    with pytest.raises(InputError, match=r"talk\.yaml") as refusal:
+        load_catalog(project.catalog)
+    assert message in str(refusal.value)
+
+
+@pytest.mark.parametrize(
     ("options", "message"),
     [
         (["--id", "tlak"], "Did you mean 'talk'?"),

@@ -1,0 +1,109 @@
+"""The checks that need no expectation. Each case is one real replay, changed as a server or its model might."""
+
+import copy
+import json
+
+import pytest
+from support import Project, ask
+
+from harness.evaluation.evaluator import evaluate
+from harness.evidence.replay import Replay
+
+ROOM, LONG = "The meeting room is Oak.", "The meeting notes are long."
+
+
+@pytest.fixture(scope="module")
+def real(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("ledger"))
+    before = [
+        {"remember": " The cafe\u0301 opens at nine.\n"},  # PowerContext trims this and composes its accent
+        {"remember": "The meeting room is Elm."},
+        {"revise": {"old": "Elm", "new": "Oak"}},
+        {"remember": LONG, "padded_to": 3000},
+        {"remember": "The meeting is secret."},
+        {"forget": "secret"},
+    ]
+    project.scenario("real", {"before": before, "input": ask("meeting")})
+    project.scenario("no-target", {"before": [{"remember": ROOM}, {"forget": "Ash"}], "input": ",true"})
+    project.acceptance().expect(1)
+    assert "exactly one active Memory that holds 'Ash', and 0 do" in project.evaluation("no-target")["headline"]
+    return {key: value for key, value in project.replay("real").items() if key != "stamp"}
+
+
+def entry(replay, word):
+    return next(each for each in replay["memory_after"]["entries"] if word in each["text"])
+
+
+def captures(replay):
+    source = {"operation": "capture", "source_id": "s", "text": "News.", "artifacts": [], "position": 9}
+    replay["gateway"].append(replay["gateway"][0] | source | {"actor": "agent"})
+
+
+def revised(replay):
+    entry(replay, "nine")["artifact"]["revision"] += 1
+    entry(replay, "nine")["text"] = "The café opens at ten."
+
+
+def added(replay):
+    room = entry(replay, "Oak")
+    replay["memory_after"]["entries"].append(room | {"artifact": room["artifact"] | {"artifact_id": "art_new"}})
+
+
+def ends_with(word, **changes):
+    return lambda replay: entry(replay, word).update(changes)
+
+
+def delivered(old, new):
+    """Changes the context that the agent was given. `#word` stands for the ID of the entry with that word."""
+
+    def edit(replay):
+        texts = [entry(replay, each[1:])["artifact"]["artifact_id"] if each[0] == "#" else each for each in (old, new)]
+        context = next(each["delivered"] for each in replay["gateway"] if each["delivered"])
+        assert texts[0] in context["content"]
+        context["content"] = context["content"].replace(*texts, 1)
+
+    return edit
+
+
+def found_by_search(word):
+    return lambda replay: replay["steps"][0]["recall"]["ranking"].append(entry(replay, word)["artifact"]["artifact_id"])
+
+
+def secret_across_the_cut(replay):
+    """Redaction finds a secret in the whole text, and not the part of it that ends the cut item."""
+    for each in (*replay["gateway"], *replay["memory_after"]["entries"], *replay["steps"][0]["memory_changes_before"]):
+        if LONG in (each["text"] or ""):
+            each["text"] = f"{each['text'][:1990]}[REDACTED]{each['text'][2010:]}"
+
+
+KEPT, ACCOUNTED, DELIVERED = "acknowledged_writes_kept", "memory_accounted_for", "delivered_context_cites_memory"
+CASES = {
+    "unchanged": ([], None),
+    "secret-across-the-cut": ([secret_across_the_cut], None),
+    "revised-by-extraction": ([captures, revised], None),
+    "merged-by-extraction": ([captures, ends_with("nine", state="merged")], None),
+    "added-by-extraction": ([captures, added], None),
+    "revised-by-nobody": ([revised], KEPT),
+    "merged-by-nobody": ([ends_with("nine", state="merged")], KEPT),
+    "added-by-nobody": ([added], ACCOUNTED),
+    "rewritten-in-place-beside-extraction": ([captures, ends_with("nine", text="It opens at ten.")], KEPT),
+    "revived-beside-extraction": ([captures, ends_with("secret", state="active")], KEPT),
+    "given-other-words": ([delivered("Oak", "Ash")], DELIVERED),
+    "given-a-changed-middle": ([delivered("happened. Nothing of note happened.", "happened. All is well.")], DELIVERED),
+    "given-an-old-revision": ([delivered('"revision":2', '"revision":1'), delivered("Oak", "Elm")], DELIVERED),
+    "given-forgotten-memory": ([delivered("#Oak", "#secret")], DELIVERED),
+    "given-a-strangers-memory": ([captures, delivered("#Oak", "art_other")], DELIVERED),
+    "search-finds-forgotten-memory": ([found_by_search("secret")], "search_finds_current_memory"),
+    "search-finds-one-twice": ([found_by_search("Oak")], "search_finds_current_memory"),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_exactly_the_right_check_fails(real, name):
+    edits, check = CASES[name]
+    document = copy.deepcopy(real)
+    for edit in edits:
+        edit(document)
+    replay = Replay.model_validate_json(json.dumps(document))
+    assertions = evaluate(replay, replay.task, rescored=True).case.assertions
+    assert [failed for failed, result in assertions.items() if not result.value] == ([check] if check else [])
