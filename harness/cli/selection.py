@@ -8,14 +8,18 @@ from typing import TYPE_CHECKING
 from harness import settings
 
 if TYPE_CHECKING:
+    from harness.cli.terminal import Terminal
     from harness.evidence.redaction import Redactor
     from harness.graph.targets import Target
 
+MAX_TRIALS = 1000
 
-def add_selection_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
+
+def add_selection_options(parser: argparse.ArgumentParser, *, paired: bool = False) -> None:
+    add, category = parser.add_argument, "paired" if paired else "acceptance"
+    parser.set_defaults(paired=paired, default_category=category)
     add("--id", action="append", default=[], help="select a workload; repeatable")
-    add("--category", action="append", default=[], help="select a category; repeatable (default: acceptance)")
+    add("--category", action="append", default=[], help=f"select a category; repeatable (default: {category})")
     add("--database", action="append", default=[], help="sqlite, seekdb or oceanbase; repeatable (default: sqlite)")
     add(
         "--manifest",
@@ -35,7 +39,12 @@ def add_selection_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--scheduler", metavar="ADDRESS", help="execute on this Dask cluster")
     add("--force", action="store_true", help="execute even what is fresh")
-    add("--failure-policy", choices=("collect-all", "fail-fast"), default="collect-all", help="default: %(default)s")
+    add("--trials", type=_trials, default=1, metavar="N", help="run each workload N times (default: 1)")
+    if not paired:
+        add("--baseline", metavar="VERSION|CHECKOUT|GIT_URL", help="run this build too, and compare the other with it")
+        add(
+            "--failure-policy", choices=("collect-all", "fail-fast"), default="collect-all", help="default: %(default)s"
+        )
     add(
         "-n",
         "--jobs",
@@ -52,13 +61,30 @@ def selected_targets(options: argparse.Namespace, redactor: "Redactor") -> "list
     from harness.graph.targets import make_targets
     from harness.system.builds import resolve_build
 
-    redactor.learn("--powercontext", options.powercontext or "")
-    workloads = select(load_catalog(options.manifest), options.id, options.category)
+    for option in ("powercontext", "baseline"):
+        if isinstance(source := getattr(options, option, None), str):
+            redactor.learn(f"--{option}", source)
+    workloads = select(load_catalog(options.manifest), options.id, options.category, default=options.default_category)
     external_url = settings.external_server_url()
     build = None if external_url and options.powercontext is None else resolve_build(options.powercontext)
     conditions = Conditions(build, external_url, options.scripted_model, redactor, options.sandbox, options.scheduler)
     databases = options.database or [settings.default_database()]
-    return make_targets(workloads, databases, conditions, options.manifest, options.output)
+    return make_targets(
+        workloads, databases, conditions, options.manifest, options.output, trials=options.trials, paired=options.paired
+    )
+
+
+def announce_server(targets: "list[Target]", terminal: "Terminal") -> None:
+    if url := targets[0].conditions.external_url:
+        terminal.announce(
+            f"Using the server at {url}. Each run adds a Scope titled as a test, which cannot be deleted."
+        )
+
+
+def _trials(text: str) -> int:
+    if (trials := _positive(text)) > MAX_TRIALS:
+        raise argparse.ArgumentTypeError(f"{text} is more than the limit of {MAX_TRIALS}")
+    return trials
 
 
 def _positive(text: str) -> int:

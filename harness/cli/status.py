@@ -13,14 +13,19 @@ add_options = add_selection_options
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.graph.freshness import Stage, plan
+    from harness.graph.targets import BASELINE
 
-    plans = [plan(target, force=options.force) for target in selected_targets(options, terminal.redactor)]
+    targets = selected_targets(options, terminal.redactor)
+    if options.baseline is not None:
+        from harness.graph.baseline import baseline_targets
+
+        targets += baseline_targets(targets, options.baseline)
+    plans = [plan(target, force=options.force) for target in targets]
     rows = [("TARGET", "NEEDS", "VERDICT", "WHY")]
     for each in plans:
         needs = "nothing" if each.first_stage is Stage.DONE else each.first_stage.name.lower()
-        rows.append(
-            (each.target.name, needs, each.evaluation.notes["verdict"] if each.evaluation else "-", each.reason)
-        )
+        name = each.target.name if each.target.output == options.output else f"{BASELINE}/{each.target.name}"
+        rows.append((name, needs, each.evaluation.notes["verdict"] if each.evaluation else "-", each.reason))
     terminal.table(rows)
     fresh = sum(each.first_stage is Stage.DONE for each in plans)
     terminal.announce(f"\n{fresh} fresh, {len(plans) - fresh} stale.")

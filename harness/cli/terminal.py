@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
     from harness.graph.freshness import Plan
 
-_COLOURS = {"accepted": 32, "rejected": 31, "error": 35, "skipped": 33}
+_VERDICTS = {"accepted": 32, "rejected": 31, "error": 35, "skipped": 33}
+_COLOURS = {**_VERDICTS, "fix": 32, "regression": 31, "flaky": 33, "inconclusive": 33, "not comparable": 33}
 _VERBS = ("executing", "evaluating", "rendering")
 
 
@@ -40,8 +41,11 @@ class Terminal:
         self._stop_bar()
         print(f"error: {self._safe(message)}", file=sys.stderr, flush=True)
 
-    def planned(self, stale: int) -> None:
+    def restart_clock(self) -> None:
         self._began = time.monotonic()
+
+    def planned(self, stale: int) -> None:
+        self._stop_bar()  # a baseline's
         if self._interactive:
             from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
@@ -58,19 +62,31 @@ class Terminal:
         if bar := self._bar:
             bar.advance(bar.task_ids[0])
         else:
-            self.announce(f"{outcome.verdict:<10} {outcome.database}/{outcome.workload}")
+            self.announce(f"{outcome.verdict:<10} {outcome.database}/{outcome.workload}{outcome.attempt.suffix}")
 
     def verdicts(self, outcomes: Sequence[Outcome], report: Path) -> None:
-        self._stop_bar()
         rows = [("WORKLOAD", "DATABASE", "VERDICT", "WORK", "")]
-        rows += [(each.workload, each.database, each.verdict, each.work, each.headline) for each in outcomes]
-        verdicts, work = Counter[str](each.verdict for each in outcomes), Counter(each.work for each in outcomes)
-        counts = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in _COLOURS if verdicts[verdict])
+        rows += [
+            (each.workload + each.attempt.suffix, each.database, each.verdict, each.work, each.headline)
+            for each in outcomes
+        ]
+        self.results(rows)
+        self.totals(outcomes, report)
+
+    def results(self, rows: Sequence[Sequence[str]]) -> None:
+        """A table that follows the work."""
+        self._stop_bar()
         self._print("")
         self.table(rows)
-        self.announce(
-            f"\n{counts} in {time.monotonic() - self._began:.1f} s ({work['executed']} executed). Report: {report}"
-        )
+
+    def totals(self, outcomes: Sequence[Outcome], report: Path) -> None:
+        verdicts = Counter[str](each.verdict for each in outcomes)
+        counts = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in _VERDICTS if verdicts[verdict])
+        self.announce(f"\n{counts} {self.effort(outcomes)}. Report: {report}")
+
+    def effort(self, outcomes: Sequence[Outcome]) -> str:
+        executed = sum(each.work == "executed" for each in outcomes)
+        return f"in {time.monotonic() - self._began:.1f} s ({executed} executed)"
 
     def table(self, rows: Sequence[Sequence[str]]) -> None:
         """The last column is free text, and is not padded."""

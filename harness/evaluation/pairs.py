@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from harness.evaluation.statistics import Interval, PairedDifference, paired_shares, wilson_interval
+from harness.evaluation.statistics import MIN_UNTIED_PAIRS, Interval, PairedDifference, paired_shares, wilson_interval
 
 Ending = Literal["passed", "failed", "integration failure", "error"]
 
@@ -30,6 +30,14 @@ class Arm:
     interval: Interval
     """Of passed runs among all runs, broken ones included."""
 
+    @property
+    def passed(self) -> int:
+        return self.endings["passed"]
+
+    def __str__(self) -> str:
+        rate = f"{self.passed} of {self.runs} passed ({self.interval.low:.0%} to {self.interval.high:.0%})"
+        return f"{rate}; integration failures: {self.endings['integration failure']}, errors: {self.endings['error']}"
+
 
 @dataclass(frozen=True)
 class Effect:
@@ -46,6 +54,18 @@ class PairedResult:
     """Each workload counts once in its difference, however often it ran, because its trials resemble each other."""
     workloads: dict[str, Effect]
     schema: Literal["powercontext.e2e-paired/v1"] = "powercontext.e2e-paired/v1"
+
+    @property
+    def conclusion(self) -> str:
+        difference = self.overall.difference
+        untied = difference.wins + difference.losses
+        return {
+            "better": "The agent does better with PowerContext.",
+            "worse": "The agent does worse with PowerContext.",
+            "no clear difference": "There is no clear difference: chance could explain these wins and losses.",
+            "insufficient evidence": f"This is insufficient evidence: the arms differed on {untied} of "
+            f"{difference.pairs} workloads, and a conclusion takes at least {MIN_UNTIED_PAIRS}.",
+        }[difference.conclusion]
 
     @property
     def exit_code(self) -> int:

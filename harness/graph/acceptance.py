@@ -1,11 +1,11 @@
 """Brings targets up to date: plans, runs the stale chains on doit, and sums up."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
 from harness.errors import describe
 from harness.evidence.files import EVALUATION, REPORT, withdraw
@@ -13,7 +13,7 @@ from harness.execution.executor import Executor, open_executor
 from harness.graph.chain import Chain
 from harness.graph.freshness import Plan, Stage, plan
 from harness.graph.summary import outcome_of, withdraw_summary, write_summary
-from harness.graph.targets import Target
+from harness.graph.targets import BASELINE, PAIRED, Target
 from harness.locks import exclusive
 from harness.report.outcome import Outcome, Work
 
@@ -39,7 +39,19 @@ def locked(output: Path, progress: Progress) -> AbstractContextManager[None]:
 def run_acceptance(
     targets: Sequence[Target], output: Path, policy: Policy, progress: Progress, executor: Executor | None = None
 ) -> list[Outcome]:
-    """The targets share one set of conditions. An `executor` that the caller passes stays up afterwards."""
+    with brought_up_to_date(targets, output, policy, progress, executor) as outcomes:
+        write_summary(output, outcomes)
+        return outcomes
+
+
+@contextmanager
+def brought_up_to_date(
+    targets: Sequence[Target], output: Path, policy: Policy, progress: Progress, executor: Executor | None = None
+) -> Iterator[list[Outcome]]:
+    """Yields each target's outcome, with the output folder still locked.
+
+    The targets share one set of conditions. An `executor` that the caller passes stays up afterwards.
+    """
     with locked(output, progress):
         plans = [plan(target, force=policy.force) for target in targets]
         run = _Run(plans, policy, progress)
@@ -53,9 +65,7 @@ def run_acceptance(
             progress.planned(len(stale))
             with nullcontext(executor) if executor else _executor_for(stale, progress.announce) as running:
                 run.run(stale, running)
-        outcomes = run.outcomes()
-        write_summary(output, outcomes)
-        return outcomes
+        yield run.outcomes()
 
 
 def _withdraw_reports(stale: Plan) -> None:
@@ -69,7 +79,8 @@ def _executor_for(stale: Sequence[Plan], announce: Callable[[str], None]) -> Abs
     if all(each.first_stage > Stage.EXECUTE for each in stale):
         return nullcontext()
     target = stale[0].target
-    hidden = {target.output, target.catalog, *(each.target.workload.task_folder for each in stale)}
+    output = target.output.parent if target.output.name in (BASELINE, PAIRED) else target.output
+    hidden = {output, target.catalog, *(each.target.workload.task_folder for each in stale)}
     return open_executor(target.conditions, announce, hidden=[folder for folder in hidden if folder])
 
 
@@ -101,9 +112,7 @@ class _Run:
         if self._outcomes[target.name] or (executor and executor.closed):
             return None
         if stage is Stage.EXECUTE and self._policy.fail_fast and self._follows_a_failure(target):
-            return self._finish(
-                target, Outcome(target.workload.id, target.database, "skipped", "An earlier target failed.")
-            )
+            return self._finish(target, _unscored(target, "skipped", "An earlier target failed."))
         if stage is chain.plan.first_stage:
             self._progress.started(chain.plan)
         try:
@@ -121,7 +130,7 @@ class _Run:
             self._has_failed = True
             if not (executor and executor.closed):
                 cause = target.conditions.redactor.text(describe(error))
-                self._finish(target, Outcome(target.workload.id, target.database, "error", cause))
+                self._finish(target, _unscored(target, "error", cause))
 
     def _follows_a_failure(self, target: Target) -> bool:
         """A cached failure stops the targets after it, as it would in a clean build."""
@@ -133,6 +142,10 @@ class _Run:
     def _finish(self, target: Target, outcome: Outcome) -> None:
         self._outcomes[target.name] = outcome
         self._progress.finished(outcome)
+
+
+def _unscored(target: Target, verdict: Literal["error", "skipped"], why: str) -> Outcome:
+    return Outcome(target.workload.id, target.database, verdict, why, attempt=target.attempt)
 
 
 def _outcome(chain: Chain) -> Outcome:

@@ -1,12 +1,29 @@
 """The files at the top of an output folder, which cover every target of the last command."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from harness.digests import digest_of
-from harness.evidence.files import REPORT, Stamp, read_stamp, withdraw, write_page
-from harness.graph.freshness import report_inputs
+from harness.evidence.files import EVALUATION, REPORT, Stamp, withdraw
+from harness.graph.stamped import ensure_pages, ensure_result
 from harness.report.outcome import Attempt, Outcome, Work
+
+if TYPE_CHECKING:
+    from harness.evaluation.pairs import PairedResult
+    from harness.evaluation.trials import TrialsResult
+    from harness.report.overview import Overview
+
+INDEX = "index.html"
+TRIALS = "trials.json"
+PAIRS = "paired.json"
+COMPARISON = "comparison.json"
+
+_PAGES = {REPORT: "matrix.md.j2", "summary.md": "summary.md.j2", "junit.xml": "junit.xml.j2", INDEX: "index.html.j2"}
+_PAIRED_PAGES = {REPORT: "paired.md.j2", "junit.xml": "junit.xml.j2", INDEX: "paired.html.j2"}
+COMPARISON_PAGES = {f"comparison.{kind}": f"comparison.{kind}.j2" for kind in ("md", "xml", "html")}
 
 
 def outcome_of(workload: str, database: str, folder: str, evaluation: Stamp, work: Work) -> Outcome:
@@ -17,13 +34,75 @@ def outcome_of(workload: str, database: str, folder: str, evaluation: Stamp, wor
 
 
 def withdraw_summary(output: Path) -> None:
-    withdraw(output / REPORT)
+    for name in (*_PAGES, TRIALS, PAIRS):
+        withdraw(output / name)
+    withdraw_comparison(output)
 
 
-def write_summary(output: Path, outcomes: Sequence[Outcome]) -> None:
-    inputs = report_inputs(digest_of([{**vars(outcome), "work": None} for outcome in outcomes]))
-    stamp = read_stamp(output / REPORT)
-    if not (isinstance(stamp, Stamp) and stamp.inputs == inputs):
-        from harness.report.rendering import render_summary
+def withdraw_comparison(output: Path) -> None:
+    for name in (*COMPARISON_PAGES, COMPARISON):
+        withdraw(output / name)
 
-        write_page(output / REPORT, render_summary(outcomes), inputs)
+
+def write_summary(output: Path, outcomes: Sequence[Outcome], *, compared: bool = False) -> "TrialsResult | None":
+    """Returns how reliable each workload is, when there were several trials. `compared` links to the comparison."""
+    made_from, trials = _digest(outcomes), None
+    if any(outcome.attempt.trial > 1 for outcome in outcomes):
+        trials = _trials(output, outcomes, made_from)
+    else:
+        withdraw(output / TRIALS)
+    _write_pages(output, _PAGES, outcomes, f"{made_from} {compared}", trials=trials, compared=compared)
+    return trials
+
+
+def write_paired_summary(output: Path, outcomes: Sequence[Outcome]) -> "PairedResult":
+    from harness.evaluation.pairs import ENDING_LABEL, Ending, Pair, PairedResult, sum_up_pairs
+
+    def work_out() -> PairedResult:
+        arms: dict[tuple[str, str, int], dict[str | None, Ending]] = defaultdict(dict)
+        for outcome in outcomes:
+            result = _evaluation(output, outcome)
+            ending: Ending = result["cases"][0]["labels"][ENDING_LABEL]["value"] if result else "error"
+            arms[outcome.workload, outcome.database, outcome.attempt.trial][outcome.attempt.arm] = ending
+        return sum_up_pairs(Pair(workload, each["off"], each["on"]) for (workload, _, _), each in arms.items())
+
+    paired, seal = ensure_result(output / PAIRS, _digest(outcomes), PairedResult, work_out)
+    _write_pages(output, _PAIRED_PAGES, outcomes, seal, paired=paired)
+    return paired
+
+
+def _trials(output: Path, outcomes: Sequence[Outcome], made_from: str) -> "TrialsResult":
+    from harness.evaluation.trials import TrialsResult, sum_up_trials
+
+    verdicts = defaultdict(list)
+    for outcome in outcomes:
+        if outcome.verdict != "skipped":
+            verdicts[outcome.workload, outcome.database].append(outcome.verdict)
+    return ensure_result(output / TRIALS, made_from, TrialsResult, partial(sum_up_trials, verdicts))[0]
+
+
+def _write_pages(
+    output: Path, pages: dict[str, str], outcomes: Sequence[Outcome], made_from: str, **values: object
+) -> None:
+    @cache
+    def overview() -> "Overview":
+        from harness.report.overview import Overview
+
+        return Overview([(outcome, _evaluation(output, outcome)) for outcome in outcomes])
+
+    ensure_pages(output, pages, made_from, lambda: {"overview": overview(), **values})
+
+
+def _digest(outcomes: Sequence[Outcome]) -> str:
+    """Leaves out what this command did, or the run after every run would have pages to write."""
+    return digest_of([{**vars(outcome), "work": None} for outcome in outcomes])
+
+
+def _evaluation(output: Path, outcome: Outcome) -> dict[str, Any] | None:
+    """As plain data, because the typed model would load pydantic-evals."""
+    from pydantic_core import from_json
+
+    if not (outcome.seal and outcome.report):
+        return None
+    result: dict[str, Any] = from_json((output / outcome.report).with_name(EVALUATION).read_bytes())
+    return result

@@ -1,7 +1,7 @@
 """A target: one workload on one database, and the folder that holds its artifacts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -26,7 +26,7 @@ class Target:
     catalog: Path
     """The file or folder that the workload was loaded from."""
     output: Path
-    attempt: Attempt = Attempt()  # noqa: RUF009 - a tuple
+    attempt: Attempt = field(default_factory=Attempt, kw_only=True)
 
     @cached_property
     def name(self) -> str:
@@ -71,8 +71,9 @@ def make_targets(
     for workload in workloads:
         _check_kind(workload, paired)
         workload.check_provenance()
+    folder = output / PAIRED if paired else output
     targets = [
-        Target(workload, database, conditions, catalog, output / PAIRED if paired else output, Attempt(trial, arm))
+        Target(workload, database, conditions, catalog, folder, attempt=Attempt(trial, arm))
         for trial in range(1, trials + 1)
         for database in databases
         for place, workload in enumerate(workloads)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, cast
 from urllib.parse import quote
 
@@ -38,7 +38,7 @@ class Outcome:
     rescored: bool = False
     work: Work = "none"
     """What this command did for it."""
-    attempt: Attempt = Attempt()  # noqa: RUF009 - a tuple
+    attempt: Attempt = field(default_factory=Attempt)
     seal: str | None = None
     """Of its evaluation, which lies beside its report."""
 

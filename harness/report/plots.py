@@ -13,6 +13,10 @@ from harness.report.text import one_line
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from harness.evaluation.changes import Comparison
+    from harness.evaluation.pairs import Effect
+    from harness.evaluation.trials import Reliability
+
 # Draw with these. Each stands for the CSS variable of the same name in `page.css`.
 INK, MUTED, LINE, ACCENT, GOOD, BAD, ERROR, WARN = (f"#01020{number}" for number in range(8))
 _VARIABLES = ("ink", "muted", "line", "accent", "good", "bad", "error", "warn")
@@ -80,3 +84,17 @@ def interval_plot(description: str, estimates: Sequence[Estimate], *, lowest: fl
         axes.spines[:].set_visible(False)
 
     return svg_plot(description, draw, height=0.45 + 0.28 * len(estimates))
+
+
+def difference_plot(description: str, rows: "Sequence[tuple[str, Effect | Comparison]]") -> Markup:
+    differences = ((label, row.difference) for label, row in rows)
+    estimates = [Estimate(label, each.mean, each.interval) for label, each in differences if each.mean is not None]
+    return interval_plot(description, estimates, lowest=-1) if estimates else Markup()
+
+
+def trials_plot(workloads: "Sequence[Reliability]") -> Markup:
+    def estimate(each: "Reliability") -> Estimate:
+        colour = GOOD if each.passed == each.trials else WARN if each.passed else BAD
+        return Estimate(f"{each.database}/{each.workload}", each.passed / each.trials, each.interval, colour)
+
+    return interval_plot("The pass rate of each workload, with its interval", [*map(estimate, workloads)])

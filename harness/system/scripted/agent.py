@@ -2,12 +2,14 @@
 
 1. Fenced `sh` blocks: run each line as one shell call, then report the last result.
 2. "Remember", "store" or "save", then a colon: store what follows the colon.
-3. A question: answer with the injected context, or ask PowerContext when none was injected.
+3. A question: answer with the injected context, or ask PowerContext when none was injected. When the message says
+   "write the answer to FILE", write it there too.
 4. Anything else: acknowledge it.
 """
 
 import json
 import re
+import shlex
 from typing import Any
 
 type Message = dict[str, Any]
@@ -15,6 +17,7 @@ type Message = dict[str, Any]
 _BUB_HEADER = re.compile(r"\A.*\n---Date: .*---\n")
 _SHELL_BLOCK = re.compile(r"^```(?:sh|bash)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 _STORE_REQUEST = re.compile(r"\b(?:remember|store|save)\b[^:?]*:\s+(.+)", re.IGNORECASE | re.DOTALL)
+_ANSWER_FILE = re.compile(r"\bwrite (?:the|your) answer to `?([\w/.-]*\w)", re.IGNORECASE)
 _CONTEXT_LINE = re.compile(r"^BEGIN_POWERCONTEXT_PREPARED_CONTEXT_V1\n(.*)$", re.MULTILINE)
 
 
@@ -37,12 +40,19 @@ def reply(chat: Message) -> Message:
     if (fact := _STORE_REQUEST.search(said)) and "powercontext_remember" in tools:
         return {"content": "Stored."} if results else _call(0, "powercontext_remember", text=fact[1], kind="fact")
     if "?" in said or "\N{FULLWIDTH QUESTION MARK}" in said:
-        if recalled := _recalled([text_of(message) for message in messages if message["role"] in ("system", "tool")]):
-            return {"content": "\n".join(recalled)}
-        if not results and "powercontext_context" in tools:
-            return _call(0, "powercontext_context", query=said)
-        return {"content": "I do not know."}
+        return _answer(said, messages, messages[asked_at:], tools)
     return {"content": "Noted."}
+
+
+def _answer(said: str, messages: list[Message], turn: list[Message], tools: set[str]) -> Message:
+    called = [call["function"]["name"] for message in turn for call in message.get("tool_calls") or ()]
+    recalled = _recalled([text_of(message) for message in messages if message["role"] in ("system", "tool")])
+    if not recalled and not called and "powercontext_context" in tools:
+        return _call(0, "powercontext_context", query=said)
+    answer = "\n".join(recalled) or "I do not know."
+    if (file := _ANSWER_FILE.search(said)) and "bash" not in called:
+        return _call(len(called), "bash", command=f"printf '%s\\n' {shlex.quote(answer)} > {shlex.quote(file[1])}")
+    return {"content": answer}
 
 
 def text_of(message: Message) -> str:

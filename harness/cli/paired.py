@@ -1,0 +1,39 @@
+"""`paired`: runs each workload with PowerContext off and on, and reports the difference."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from harness.cli.selection import add_selection_options, announce_server, selected_targets
+
+if TYPE_CHECKING:
+    from harness.cli.terminal import Terminal
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add_selection_options(parser, paired=True)
+    parser.add_argument("--host", choices=("bub",), default="bub", help="the agent (default: %(default)s)")
+
+
+def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.graph.acceptance import Policy, brought_up_to_date
+    from harness.graph.summary import INDEX, write_paired_summary
+
+    targets = selected_targets(options, terminal.redactor)
+    announce_server(targets, terminal)
+    output = targets[0].output
+    with brought_up_to_date(targets, output, Policy(options.jobs, options.force), terminal) as outcomes:
+        result = write_paired_summary(output, outcomes)
+    rows = [("WORKLOAD", "OFF", "ON", "ON LESS OFF")]
+    for name, each in result.workloads.items():
+        off, on = (f"{arm.passed} of {arm.runs}" for arm in (each.off, each.on))
+        rows.append((name, off, on, str(each.difference)))
+    terminal.results(rows)
+    if broken := [each for each in outcomes if each.verdict == "error"]:
+        lines = [(f"{each.database}/{each.workload}{each.attempt.suffix}", each.headline) for each in broken]
+        terminal.results([("NOT SCORED", "WHY"), *lines])
+    overall = result.overall
+    terminal.announce(f"\nOff: {overall.off}\nOn:  {overall.on}\nOn less off, by workload: {overall.difference}")
+    terminal.announce(
+        f"{result.conclusion}\n\n{len(outcomes)} runs {terminal.effort(outcomes)}. Report: {output / INDEX}"
+    )
+    return result.exit_code

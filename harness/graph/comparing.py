@@ -1,0 +1,125 @@
+"""Compares stored runs. It reads their files, changes none of them, and starts nothing."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harness.catalog.workload import expectations_digest
+from harness.digests import digest_of, file_sha256
+from harness.errors import InputError
+from harness.evaluation.changes import Comparison
+from harness.evidence.files import EVALUATION, HARBOR_JOBS, REPLAY, Stamp, read_stamp
+from harness.evidence.redaction import Redactor
+from harness.graph.freshness import evaluation_inputs
+from harness.graph.stamped import ensure_pages, ensure_result
+from harness.graph.summary import COMPARISON, COMPARISON_PAGES, withdraw_comparison
+from harness.graph.targets import BASELINE, PAIRED
+from harness.report.outcome import Attempt
+from harness.system.configuration import DATABASES
+
+if TYPE_CHECKING:
+    from harness.evaluation.comparable import Run
+    from harness.evaluation.comparison import Key, Side, Trials
+    from harness.evidence.reading import StoredReplay
+
+
+@dataclass(frozen=True)
+class StoredRuns:
+    """One side of a comparison."""
+
+    name: str | None
+    """What the user called it, if not by its build."""
+    replays: Sequence[Path]
+    errors: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """Targets that left nothing to read, by workload and database."""
+
+    @property
+    def digest(self) -> str:
+        files = (path for replay in self.replays for path in (replay, replay.with_name(EVALUATION)) if path.exists())
+        return digest_of([self.name, [(path.parent.name, file_sha256(path)) for path in files], [*self.errors.items()]])
+
+
+def runs_in(source: Path) -> StoredRuns:
+    if not source.exists():
+        raise InputError(f"{source}: no such file or folder. Name an output folder, or one database's folder in it.")
+    if not (replays := sorted(_replays(source)) if source.is_dir() else [source]):
+        raise InputError(f"{source}: holds no replay. Run acceptance first.")
+    return StoredRuns(str(source), replays)
+
+
+def write_comparison(output: Path, before: StoredRuns, after: StoredRuns, redactor: Redactor) -> Comparison:
+    def work_out() -> Comparison:
+        from harness.evaluation.comparison import compare
+
+        withdraw_comparison(output)
+        return compare(_read(before, redactor), _read(after, redactor))
+
+    comparison, seal = ensure_result(output / COMPARISON, f"{before.digest} {after.digest}", Comparison, work_out)
+    ensure_pages(output, COMPARISON_PAGES, seal, lambda: {"comparison": comparison})
+    return comparison
+
+
+def _replays(root: Path) -> Iterator[Path]:
+    for folder, folders, names in os.walk(root):
+        nested = (BASELINE, PAIRED) if set(folders) & set(DATABASES) else ()
+        folders[:] = [name for name in folders if name not in (HARBOR_JOBS, *nested)]
+        if REPLAY in names:
+            yield Path(folder, REPLAY)
+
+
+def _read(stored_runs: StoredRuns, redactor: Redactor) -> "Side":
+    from harness.evaluation.comparison import Side
+    from harness.evidence.reading import read_replay
+
+    found: dict[Key, dict[int, tuple[object, Run | str]]] = defaultdict(dict)
+    builds = set()
+    for path in stored_runs.replays:
+        stored, attempt = read_replay(path), Attempt.of_folder(path.parent.name)
+        replay = stored.replay
+        trials = found[replay.task.id + Attempt(arm=replay.arm).suffix, replay.environment.database]
+        if attempt.trial in trials:
+            raise InputError(f"{stored_runs.name}: holds two runs of '{replay.task.id}'. Name a folder inside it.")
+        run = _scored(path, stored, redactor)
+        expectations = None if isinstance(run, str) else run.scored_by["expectations"]
+        trials[attempt.trial] = ((stored.stamp and stored.stamp.inputs, expectations), run)
+    runs = {key: _like_the_first(trials) for key, trials in found.items()}
+    for environment in (each[0].evaluation.environment for each in runs.values() if isinstance(each, list)):
+        builds.add(environment.build or environment.commit)
+    label = ", ".join(sorted(builds)) or "an unknown build"
+    return Side(
+        redactor.text(f"{stored_runs.name} ({label})" if stored_runs.name else label), runs | dict(stored_runs.errors)
+    )
+
+
+def _like_the_first(trials: "dict[int, tuple[object, Run | str]]") -> "Trials":
+    """Leaves out the later trials that a command with another build or workload left behind."""
+    made_from = trials[min(trials)][0]
+    runs = [run for _, (inputs, run) in sorted(trials.items()) if inputs == made_from]
+    return next((run for run in runs if isinstance(run, str)), [run for run in runs if not isinstance(run, str)])
+
+
+def _scored(path: Path, stored: "StoredReplay", redactor: Redactor) -> "Run | str":
+    """The evaluation beside the replay, or a new one where that applies the same expectations with today's code."""
+    from harness.evaluation.arms import evaluate_arm
+    from harness.evaluation.comparable import Run
+    from harness.evaluation.evaluator import evaluate
+    from harness.evaluation.result import Evaluation
+
+    replay, beside = stored.replay, path.with_name(EVALUATION)
+    inputs = evaluation_inputs(
+        stored.stamp.seal if stored.stamp else "unstamped", expectations_digest(replay.task), None
+    )
+    if stored.stamp and path.name == REPLAY:
+        stamp = read_stamp(beside)
+        if not (isinstance(stamp, Stamp) and stamp.inputs["replay"] == inputs["replay"]):
+            return f"{beside} is missing or out of date. Run acceptance or rescore."
+        if stamp.inputs["evaluator"] == inputs["evaluator"] or stamp.inputs["expectations"] != inputs["expectations"]:
+            return Run(Evaluation.model_validate_json(beside.read_bytes(), extra="ignore"), replay.task, stamp.inputs)
+        inputs["judge"] = stamp.inputs["judge"]
+    safe = type(replay).model_validate(
+        redactor.json(replay.model_dump(mode="json"))
+    )  # another tool may have written it
+    return Run((evaluate_arm if replay.arm else evaluate)(safe, safe.task, rescored=True), replay.task, inputs)

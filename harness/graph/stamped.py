@@ -1,0 +1,37 @@
+"""Files that sum up many targets. Like any artifact, each is made again only when it is stale or damaged."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from harness.digests import code_digest
+from harness.evidence.files import Stamp, read_stamp, write_json, write_page
+
+
+def ensure_pages(
+    folder: Path, templates: dict[str, str], made_from: str, values: Callable[[], dict[str, object]]
+) -> None:
+    """Takes each page's template by the page's name."""
+    inputs = {"results": made_from, "templates": code_digest("report")}
+    for name, template in templates.items():
+        if not _fresh_stamp(folder / name, inputs):
+            from harness.report.html import render_html
+            from harness.report.rendering import render_markdown
+
+            render = render_markdown if name.endswith(".md") else render_html
+            write_page(folder / name, render(template, **values()), inputs)
+
+
+def ensure_result[T](path: Path, made_from: str, kind: type[T], work_out: Callable[[], T]) -> tuple[T, str]:
+    """Returns the result and its seal. Keeping it as JSON spares a run with nothing to do from loading SciPy."""
+    from pydantic import TypeAdapter
+
+    adapter, inputs = TypeAdapter(kind), {"results": made_from, "evaluator": code_digest("evaluation", "evidence")}
+    if stamp := _fresh_stamp(path, inputs):
+        return adapter.validate_json(path.read_bytes()), stamp.seal
+    result = work_out()
+    return result, write_json(path, adapter.dump_python(result, mode="json"), inputs, {}).seal
+
+
+def _fresh_stamp(path: Path, inputs: dict[str, str]) -> Stamp | None:
+    stamp = read_stamp(path)
+    return stamp if isinstance(stamp, Stamp) and stamp.inputs == inputs else None

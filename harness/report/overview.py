@@ -1,0 +1,73 @@
+"""The targets of one command, arranged for the pages that cover them all."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from harness.report.outcome import Outcome
+
+_QUALITY_SCORES = {
+    "probe_coverage": "Probes that passed",
+    "capture_coverage": "Events captured",
+    "groundedness": "Memory that cites a captured Source",
+    "answer_quality": "Answers that the judge passed",
+    "harbor_reward_reward": "The task's own reward",
+}
+
+
+class Entry(NamedTuple):
+    number: int
+    name: str
+    outcome: Outcome
+    result: dict[str, Any] | None
+    """Its evaluation, as plain data."""
+
+
+class Score(NamedTuple):
+    name: str
+    mean: float
+    runs: int
+
+
+class Overview:
+    def __init__(self, targets: Sequence[tuple[Outcome, dict[str, Any] | None]]) -> None:
+        self.entries = [Entry(number, _name(each), each, result) for number, (each, result) in enumerate(targets, 1)]
+        self.counts = Counter(outcome.verdict for outcome, _ in targets)
+        self.work = Counter(outcome.work for outcome, _ in targets)
+        self.rescored = sum(outcome.rescored for outcome, _ in targets)
+        self.troubled = {outcome.workload for outcome, _ in targets if outcome.verdict != "accepted"}
+        self.databases = list(dict.fromkeys(outcome.database for outcome, _ in targets))
+        self.matrix: dict[str, dict[str, list[Entry]]] = {}
+        for entry in self.entries:
+            self.matrix.setdefault(entry.outcome.workload, {}).setdefault(entry.outcome.database, []).append(entry)
+        for row in self.matrix.values():
+            for cell in row.values():
+                cell.sort(key=lambda entry: (entry.outcome.attempt.arm or "", entry.outcome.attempt.trial))
+        self._results = [result for _, result in targets if result]
+
+    def having(self, verdict: str) -> list[Entry]:
+        return [entry for entry in self.entries if entry.outcome.verdict == verdict]
+
+    @property
+    def builds(self) -> list[str]:
+        return sorted({each["environment"]["build"] or each["environment"]["commit"] for each in self._results})
+
+    @property
+    def evidence_modes(self) -> list[str]:
+        return sorted({each["environment"]["evidence_mode"] for each in self._results} - {None})
+
+    @property
+    def notes(self) -> list[tuple[Entry, str]]:
+        return [(entry, note) for entry in self.entries if entry.result for note in entry.result["notes"]]
+
+    @property
+    def scores(self) -> list[Score]:
+        """Means over the runs that have the score, and that ran to their end."""
+        scored = [each["cases"][0]["scores"] for each in self._results if each["verdict"] != "error"]
+        values = {name: [each[key]["value"] for each in scored if key in each] for key, name in _QUALITY_SCORES.items()}
+        return [Score(name, sum(each) / len(each), len(each)) for name, each in values.items() if each]
+
+
+def _name(outcome: Outcome) -> str:
+    trial, arm = outcome.attempt
+    return outcome.workload + (f", trial {trial}" if trial > 1 else "") + (f", PowerContext {arm}" if arm else "")
