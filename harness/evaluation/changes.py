@@ -24,7 +24,7 @@ class Seen:
 
     @property
     def state(self) -> str:
-        return f"lost at {self.lost_at}" if self.lost_at else "failed" if self.detail else "held"
+        return f"lost at {self.lost_at}" if self.lost_at else "failed" if self.detail else "passed"
 
 
 @dataclass(frozen=True)

@@ -121,12 +121,12 @@ def _headline(findings: Sequence[Finding], trials: int) -> str | None:
         return None
     first = findings[0]
     others = sum(each.kind == first.kind for each in findings) - 1
-    counts = f" It held in {first.before.passed} of {trials} trials, and now in {first.after.passed}."
+    counts = f" It passed in {first.before.passed} of {trials} trials, and now in {first.after.passed}."
     counts = (counts if trials > 1 else "") + (f" ({others} more like it.)" if others else "")
     subject = f"{first.subject[0].upper()}{first.subject[1:]}"
     if first.after.passed > first.before.passed:
         how = " more often" if first.after.detail else ""
-        return f"{subject} now holds{how}; before, it {_fate(first.before)}.{counts}"
+        return f"{subject} now passes{how}; before, it {_fate(first.before)}.{counts}"
     return f"{subject} {_fate(first.after)}. {first.after.detail}{counts}"
 
 

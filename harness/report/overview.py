@@ -1,13 +1,12 @@
 """The targets of one command, arranged for the pages that cover them all."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from harness.report.outcome import Outcome
 
 _QUALITY_SCORES = {
-    "probe_coverage": "Probes that passed",
     "capture_coverage": "Events captured",
     "groundedness": "Memory that cites a captured Source",
     "answer_quality": "Answers that the judge passed",
@@ -63,9 +62,15 @@ class Overview:
     @property
     def scores(self) -> list[Score]:
         """Means over the runs that have the score, and that ran to their end."""
-        scored = [each["cases"][0]["scores"] for each in self._results if each["verdict"] != "error"]
-        values = {name: [each[key]["value"] for each in scored if key in each] for key, name in _QUALITY_SCORES.items()}
-        return [Score(name, sum(each) / len(each), len(each)) for name, each in values.items() if each]
+        values = defaultdict(list)
+        for result in (each for each in self._results if each["verdict"] != "error"):
+            if questions := result["questions"]:
+                values["Questions that passed"].append(sum(not each["problems"] for each in questions) / len(questions))
+            scores = result["cases"][0]["scores"]
+            for key in _QUALITY_SCORES.keys() & scores.keys():
+                if key != "groundedness" or "capture_coverage" in scores:  # without Sources there is nothing to cite
+                    values[_QUALITY_SCORES[key]].append(scores[key]["value"])
+        return [Score(name, sum(each) / len(each), len(each)) for name, each in sorted(values.items())]
 
 
 def _name(outcome: Outcome) -> str:
