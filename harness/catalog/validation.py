@@ -17,7 +17,7 @@ _WORDING = {
     "too_short": "needs at least one entry",
     "model_type": "must be a mapping of keys to values",
     "model_attributes_type": "must be a mapping of keys to values",
-    "string_type": "must be text; quote it if it holds ': ' or brackets, or is the word null",
+    "string_type": "must be text; quote it if it holds ': ' or brackets",
     "bool_parsing": "must be true or false",
     "int_parsing": "must be a whole number",
 }
@@ -48,6 +48,8 @@ def _sentence(model: type[BaseModel], document: Document, problem: ErrorDetails)
     match problem["type"]:
         case "extra_forbidden":
             text = f"is not a key here. {_advice(model, location)}"
+        case "string_type" if problem["input"] is None:
+            text = "has no value. Write one; quote it if it starts with '#' or is the word null."
         case "value_error":
             text = f"{context['error']}."
         case "string_pattern_mismatch" if context["pattern"] in _PATTERNS:

@@ -15,6 +15,11 @@ MAX_DEPTH = 32
 MAX_VALUES = 200_000
 MAX_EXPANDED_BYTES = 4 * MAX_BYTES
 _NULLS = {"", "~", "null", "Null", "NULL"}
+_HIDDEN_CAUSES = {
+    r"^```": "is a Markdown fence; remove it",
+    r"^ *\t": "is indented with a tab; use spaces",
+    r"(^ *|:|-)\xa0": "has a no-break space; type a plain one",
+}
 
 type Location = tuple[str | int, ...]
 
@@ -44,12 +49,20 @@ def read_yaml(path: Path) -> Document:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         start = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
-        raise InputError(
-            f"{path}:{line}: not valid YAML: {error.problem}{start}. "
-            "Indent with spaces, and quote text that holds ': ' or starts with a comma."
-        ) from None
+        advice = _advice(content, line, error.context_mark.line + 1 if error.context_mark else line)
+        raise InputError(f"{path}:{line}: not valid YAML: {error.problem}{start}. {advice}") from None
     except yaml.reader.ReaderError as error:
         raise InputError(f"{path}: {error.reason} at byte {error.position}. Save the file as UTF-8 text.") from None
+
+
+def _advice(content: bytes, *numbers: int) -> str:
+    """Names a cause that cannot be seen in an editor. The parser often notices it one line late."""
+    lines = content.decode(errors="replace").split("\n")
+    for number in (*numbers, min(numbers) - 1):
+        for pattern, advice in _HIDDEN_CAUSES.items():
+            if 0 < number <= len(lines) and re.search(pattern, lines[number - 1]):
+                return f"Line {number} {advice}."
+    return "Indent with spaces, and quote text that holds ': ' or starts with a comma."
 
 
 def opening_comment(path: Path) -> str:
