@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from harness.system.scripted import artifacts
 from harness.system.scripted.agent import Message, text_of, without_header
 
 _SCHEMA_TITLE = re.compile(r'"title": "(\w+)"')
@@ -59,4 +60,7 @@ def _reconcile(request: Any) -> Any:
 SCRIPTS: dict[str, Callable[[Any], Any]] = {
     "AtomicMemoryExtractionOutput": _extract,
     "AtomicMemoryReconciliationOutput": _reconcile,
+    "DreamPlan": artifacts.dream,
+    "ExperienceIncubationOutput": artifacts.incubate,
+    "HandoffGenerationOutput": artifacts.handoff,
 }

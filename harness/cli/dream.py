@@ -1,0 +1,217 @@
+"""`dream`: records Dream fixtures, replays their bundles, and runs the shadow experiment."""
+
+import argparse
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harness import settings
+from harness.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from harness.cli.terminal import Terminal
+    from harness.evolution.experiment import Experiment
+    from harness.execution.conditions import Conditions
+
+type Action = Callable[[argparse.Namespace, "Terminal"], int]
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+
+    def action(name: str, act: Action, purpose: str, *, output: bool = True) -> Callable[..., object]:
+        own = actions.add_parser(
+            name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.", allow_abbrev=False
+        )
+        own.set_defaults(act=act)
+        if output:
+            default = settings.default_output() / "dream"
+            own.add_argument("--output", type=Path, default=default, metavar="DIR", help="default: %(default)s")
+        return own.add_argument
+
+    build = {"metavar": "VERSION|CHECKOUT|GIT_URL", "help": "the build to test (default: the pinned release)"}
+    add = action("run", _run_fixtures, "record each selected fixture's Dream, redoing only what is stale")
+    add("--fixtures", type=Path, metavar="FILE|DIR", help="default: the built-in fixtures")
+    add("--id", action="append", default=[], help="select a fixture; repeatable")
+    add("--category", action="append", default=[], help="select a category; repeatable (default: dream)")
+    add("--database", action="append", default=[], help="sqlite or seekdb; repeatable (default: sqlite)")
+    add("--powercontext", **build)
+    add("--force", action="store_true", help="execute even what is fresh")
+
+    add = action("replay", _replay, "look up one decision in a bundle, or all that it requests", output=False)
+    add("bundle", type=Path, metavar="BUNDLE")
+    for name in ("observations-digest", "action-signature", "trajectory-id", "decision-id"):
+        add(f"--{name}", metavar=name.rpartition("-")[2].upper())
+    add("--ordering", type=int, metavar="N")
+
+    add = action("coverage", _coverage, "say how much of what was requested can be replayed", output=False)
+    add("bundle", type=Path, metavar="BUNDLE|DIR")
+
+    add = action("experiment", _experiment, "register and run a shadow experiment, and report its exit gate")
+    add("experiment", type=Path, metavar="EXPERIMENT")
+    add("--powercontext", **build)
+
+    add = action("export", _export, "write an experiment's blinded review sheet")
+    add("experiment", type=Path, metavar="EXPERIMENT")
+    add("sheet", type=Path, metavar="SHEET.csv")
+
+    add = action("import", _import, "read filled-in review sheets, and report the exit gate")
+    add("experiment", type=Path, metavar="EXPERIMENT")
+    add("sheets", type=Path, nargs="+", metavar="SHEET.csv")
+    add("--reviewer", metavar="NAME", help="for rows that name no reviewer")
+
+    action("purge", _purge, "erase the kept proposals that are past their retention")
+
+
+def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+    if "output" in options and options.output.exists() and not options.output.is_dir():
+        raise InputError(f"--output {options.output}: is a file. Name a folder.")
+    return int(options.act(options, terminal))
+
+
+def _run_fixtures(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.catalog.selection import select
+    from harness.evidence.files import REPORT
+    from harness.evolution.fixture import BUILT_IN_FIXTURES, load_fixtures
+    from harness.evolution.running import run_fixtures
+    from harness.evolution.targets import DreamTarget
+    from harness.report.outcome import exit_code
+    from harness.system.configuration import DATABASES
+
+    catalog = load_fixtures(options.fixtures or BUILT_IN_FIXTURES)
+    fixtures = select(catalog, options.id, options.category, default="dream")
+    databases = list(dict.fromkeys(options.database or [settings.default_database()]))
+    for database in set(databases).difference(DATABASES):
+        raise InputError(f"The database '{database}' is not known. {suggest(database, list(DATABASES))}")
+    conditions = _conditions(options, terminal)
+    if url := conditions.external_url:
+        if len(databases) > 1:
+            raise InputError("POWERCONTEXT_CLIENT_SERVER_URL names one server. Pass one --database.")
+        terminal.announce(f"Using the server at {url}. Each fixture adds a test Scope, which cannot be deleted.")
+    targets = [DreamTarget(each, database, conditions, options.output) for database in databases for each in fixtures]
+    outcomes = run_fixtures(targets, options.output, terminal, force=options.force)
+    terminal.verdicts(outcomes, options.output / REPORT)
+    return exit_code(outcomes)
+
+
+def _replay(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.evolution.replay import KEY, key_of, replay
+    from harness.evolution.store import read_bundle
+
+    asked = {name: value for name in KEY if (value := getattr(options, name)) is not None}
+    if asked and not asked.keys() >= {"observations_digest", "action_signature"}:
+        raise InputError("A look-up needs both --observations-digest and --action-signature.")
+    bundle = read_bundle(options.bundle)
+    in_order = sorted(bundle.requested_decisions, key=lambda each: (each.trajectory_id, each.ordering))
+    for key in [asked] if asked else map(key_of, in_order):
+        terminal.announce(json.dumps({**replay(bundle, key).as_json(), "request": key}))
+    return 0
+
+
+def _coverage(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.evolution.replay import coverage
+    from harness.evolution.store import BUNDLE, read_bundle
+
+    if not (paths := sorted(options.bundle.rglob(BUNDLE)) if options.bundle.is_dir() else [options.bundle]):
+        raise InputError(f"{options.bundle}: holds no {BUNDLE}.")
+    bundles = [read_bundle(path) for path in paths]
+    parts = [
+        {
+            "workload": each.workload.fixture_id or each.bundle_id,
+            "policy": each.workload.treatment,
+            "operation": each.workload.operation,
+            "environment": each.execution.database,
+            **coverage([each]).as_json(),
+        }
+        for each in bundles
+    ]
+    whole = parts[0] if len(parts) == 1 else {**coverage(bundles).as_json(), "workloads": parts}
+    terminal.announce(json.dumps(whole, indent=2))
+    return 0
+
+
+def _experiment(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.evolution.experiment import load_experiment
+    from harness.evolution.shadow import run_experiment
+    from harness.evolution.targets import in_charge_of
+
+    experiment = load_experiment(options.experiment)
+    if (conditions := _conditions(options, terminal)).external_url:
+        raise InputError("A shadow attempt needs a copy of the server's data. Unset POWERCONTEXT_CLIENT_SERVER_URL.")
+    with in_charge_of(options.output, terminal):
+        executed = run_experiment(experiment, conditions, experiment.folder(options.output), terminal.announce)
+        terminal.announce(f"{executed} of {len(experiment.fixtures)} workloads executed.")
+        return _report_gate(experiment, options.output, terminal)
+
+
+def _export(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.evolution.experiment import load_experiment
+    from harness.evolution.review import items_of, review_sheet
+    from harness.evolution.shadow import recorded_bundles
+    from harness.evolution.targets import in_charge_of
+
+    experiment = load_experiment(options.experiment)
+    if options.sheet.exists():
+        raise InputError(f"{options.sheet}: exists, and may hold scores. Name a new file.")
+    with in_charge_of(options.output, terminal):
+        bundles = recorded_bundles(experiment, experiment.folder(options.output))
+    options.sheet.write_bytes(review_sheet(experiment, bundles, terminal.redactor))
+    scale = experiment.spec.review
+    terminal.announce(
+        f"Wrote {len(items_of(bundles))} proposals to {options.sheet}. Give {scale.reviewers} reviewers a copy each, "
+        f"and nothing else, to score from {scale.lowest_score} to {scale.highest_score}."
+    )
+    return 0
+
+
+def _import(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.evolution.experiment import load_experiment
+    from harness.evolution.review import items_of, read_sheets, store_scores
+    from harness.evolution.shadow import recorded_bundles
+    from harness.evolution.targets import in_charge_of
+
+    experiment = load_experiment(options.experiment)
+    folder = experiment.folder(options.output)
+    with in_charge_of(options.output, terminal):
+        items = list(items_of(recorded_bundles(experiment, folder)))
+        scores = read_sheets(options.sheets, items, experiment.spec.review, options.reviewer)
+        changed = store_scores(folder, scores, terminal.redactor)
+        terminal.announce(f"Imported {len(scores)} scores{f', {changed} in place of earlier ones' if changed else ''}.")
+        return _report_gate(experiment, options.output, terminal)
+
+
+def _purge(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.evolution.targets import in_charge_of
+
+    if not options.output.exists():
+        raise InputError(f"--output {options.output}: no such folder.")
+    with in_charge_of(options.output, terminal) as all_checked:
+        return 0 if all_checked else 3
+
+
+def _report_gate(experiment: "Experiment", output: Path, terminal: "Terminal") -> int:
+    from harness.evolution.comparison import Comparison
+    from harness.evolution.reporting import PAGE, caveats, workload_table, write_experiment_reports
+    from harness.evolution.review import stored_scores
+    from harness.evolution.shadow import recorded_bundles
+
+    folder = experiment.folder(output)
+    comparison = Comparison(experiment.spec, recorded_bundles(experiment, folder), stored_scores(folder))
+    write_experiment_reports(folder, comparison)
+    gate = comparison.gate
+    terminal.announce("")
+    terminal.table(workload_table(comparison))
+    advice = ["Use `dream export`, then `dream import`."] if gate.decision == "awaiting review" else []
+    terminal.announce("\n".join([f"\nExit gate: {gate.decision}.", *gate.reasons, *advice, *caveats(comparison)]))
+    terminal.announce(f"Report: {folder / PAGE}")
+    return 1 if comparison.stopped or comparison.violations else 0
+
+
+def _conditions(options: argparse.Namespace, terminal: "Terminal") -> "Conditions":
+    from harness.execution.conditions import Conditions
+    from harness.system.builds import resolve_build
+
+    terminal.redactor.learn("--powercontext", options.powercontext or "")
+    url = settings.external_server_url()
+    return Conditions(None if url else resolve_build(options.powercontext), url, redactor=terminal.redactor)

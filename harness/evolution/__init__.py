@@ -1,0 +1,1 @@
+"""Dream: recording what it did, replaying that faithfully, and the shadow experiment."""

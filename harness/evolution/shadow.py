@@ -1,0 +1,85 @@
+"""Runs a registered experiment: baselines on the evaluated server, and shadow attempts on a throw-away copy of it."""
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from functools import cache
+from pathlib import Path
+
+from harness.errors import InputError, SetupError
+from harness.evidence.files import Stamp, read_stamp, withdraw, write_json
+from harness.evolution.bundle import Bundle
+from harness.evolution.experiment import Experiment
+from harness.evolution.recording.ledger import Ledger
+from harness.evolution.records import Cost
+from harness.evolution.reporting import EXPERIMENT_REPORTS
+from harness.evolution.store import BUNDLE, read_bundle
+from harness.evolution.targets import FIXTURE_INPUT, Announce, DreamTarget, execute
+from harness.execution.conditions import Conditions
+
+REGISTRATION = "registration.json"
+DATABASE = "sqlite"
+
+
+def run_experiment(experiment: Experiment, conditions: Conditions, folder: Path, announce: Announce) -> int:
+    """Returns how many workloads it executed. A failed attempt is a result, and is never made again."""
+    if not (folder / REGISTRATION).exists():
+        write_json(folder / REGISTRATION, experiment.registration, {}, {})
+        announce(f"Registered the new experiment {experiment.name}")
+    targets = [DreamTarget(each, DATABASE, conditions, folder) for each in experiment.fixtures]
+    stale, spent = [], list[Cost]()
+    for target in targets:
+        if reason := target.why_stale():
+            stale.append((target, reason))
+        else:
+            spent += [attempt.cost for attempt in read_bundle(target.path).attempts]
+    if stale:
+        for name in EXPERIMENT_REPORTS:
+            withdraw(folder / name)
+        if failures := _record(experiment, stale, Ledger(experiment.budget, spent), announce):
+            raise SetupError("\n".join(f"{name}: {cause}" for name, cause in failures.items()))
+    return len(stale)
+
+
+def recorded_bundles(experiment: Experiment, folder: Path) -> dict[str, Bundle]:
+    paths = {each.id: folder / DATABASE / each.id / BUNDLE for each in experiment.fixtures}
+    # An interrupted run can leave bundles from two builds or models, which must not be compared as one experiment.
+    stamps = [read_stamp(path) for path in paths.values()]
+    conditions = [{**stamp.inputs, FIXTURE_INPUT: ""} if isinstance(stamp, Stamp) else None for stamp in stamps]
+    if not all(each and each == conditions[0] for each in conditions):
+        raise InputError(
+            f"The experiment {experiment.name} has not run to its end in {folder.parent}. Run `dream experiment` "
+            "first. Changing an experiment or one of its fixtures makes a new experiment."
+        )
+    return {name: read_bundle(path) for name, path in paths.items()}
+
+
+def _record(
+    experiment: Experiment, stale: Sequence[tuple[DreamTarget, str]], ledger: Ledger, announce: Announce
+) -> dict[str, str]:
+    from harness.evolution.recording.recorder import Recorder, Treatment
+    from harness.execution.rig import Rig
+
+    conditions, spec = stale[0][0].conditions, experiment.spec
+    with Rig(conditions, announce) as rig, ExitStack() as running:
+        live, copy = rig.supervisor.folder("evaluated"), rig.supervisor.folder("shadow")
+        server = running.enter_context(rig.private_servers().on(DATABASE, live))
+        recorders = {
+            target.name: Recorder(target.fixture.spec, server, conditions.generation_model, conditions.redactor)
+            for target, _ in stale
+        }
+        # Before any baseline: a server that holds its Candidate would answer with that, and call no model.
+        _copy_database(live, copy)
+        shadow = cache(lambda: running.enter_context(rig.private_servers().on(DATABASE, copy)))
+
+        def record(target: DreamTarget) -> Bundle:
+            rule = spec.second_attempt if spec.workloads[target.fixture.id] == "experimental" else None
+            return recorders[target.name].record(Treatment(experiment.name, ledger, rule, shadow))
+
+        return execute(stale, record, rig, announce)
+
+
+def _copy_database(source: Path, destination: Path) -> None:
+    for file in source.glob("*.db"):
+        with closing(sqlite3.connect(file)) as original, closing(sqlite3.connect(destination / file.name)) as copy:
+            original.backup(copy)

@@ -1,0 +1,108 @@
+"""Dream targets in the graph: one fixture on one database, fresh while its bundle's stamp matches its inputs."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harness.digests import code_digest, digest_of
+from harness.errors import describe
+from harness.evidence.files import Unusable, read_stamp
+from harness.evidence.redaction import is_secret_name
+from harness.evolution.bundle import Bundle
+from harness.evolution.fixture import Fixture
+from harness.evolution.store import BUNDLE, erase_expired_payloads, store_bundle
+from harness.execution.conditions import Conditions, without_credentials
+from harness.graph.acceptance import Progress, locked
+from harness.system import configuration
+
+if TYPE_CHECKING:
+    from harness.execution.rig import Rig
+
+type Announce = Callable[[str], None]
+
+FIXTURE_INPUT = "the fixture"
+
+
+@dataclass(frozen=True)
+class DreamTarget:
+    fixture: Fixture
+    database: str
+    conditions: Conditions
+    output: Path
+
+    @property
+    def name(self) -> str:
+        return f"{self.database}/{self.fixture.id}"
+
+    @property
+    def path(self) -> Path:
+        return self.output / self.name / BUNDLE
+
+    @cached_property
+    def inputs(self) -> dict[str, str]:
+        settings = {**configuration.server_settings(), **configuration.provider_endpoints()}
+        public = {name: without_credentials(name, each) for name, each in settings.items() if not is_secret_name(name)}
+        build = self.conditions.build
+        return {
+            FIXTURE_INPUT: self.fixture.digest,
+            "the PowerContext build": build.identity if build and not self.conditions.external_url else "external",
+            "PowerContext's settings": digest_of(public),
+            "the database": self.database,
+            "the recorder's code": code_digest("evolution/recording", "system/scripted"),
+        }
+
+    def why_stale(self) -> str | None:
+        if self.conditions.external_url:
+            return "an external server's build cannot be verified"
+        if isinstance(stamp := read_stamp(self.path), Unusable):
+            return f"{BUNDLE} is {stamp.value}"
+        changed = [name for name, value in self.inputs.items() if stamp.inputs.get(name) != value]
+        return f"{' and '.join(changed)} changed" if changed else None
+
+
+def execute(
+    stale: Sequence[tuple[DreamTarget, str]], record: Callable[[DreamTarget], Bundle], rig: "Rig", announce: Announce
+) -> dict[str, str]:
+    """Records each target, and returns why any could not be. One at a time, as PowerContext runs its Dreams."""
+    from harness.graph.schedule import run_tasks
+
+    failures = {}
+
+    def work(target: DreamTarget, reason: str) -> None:
+        if rig.closed:
+            return
+        announce(f"{'executing':<10} {target.name}: {reason}")
+        try:
+            inputs = target.inputs  # before the work starts
+            store_bundle(target.path.parent, record(target), inputs)
+        except Exception as error:
+            failures[target.name] = target.conditions.redactor.text(describe(error))
+
+    names = [f"dream:{target.name}" for target, _ in stale]
+    tasks = (
+        {
+            "name": names[number],
+            "actions": [(work, [target, reason])],
+            "targets": [str(target.path)],
+            "task_dep": names[max(number - 1, 0) : number],
+            "io": {"capture": False},
+        }
+        for number, (target, reason) in enumerate(stale)
+    )
+    run_tasks(tasks, 1)
+    return failures
+
+
+@contextmanager
+def in_charge_of(output: Path, progress: Progress) -> Iterator[bool]:
+    """Locks the output folder and enforces retention in it. Yields whether every bundle could be checked."""
+    with locked(output, progress):
+        erased, problems = erase_expired_payloads(output)
+        for path in erased:
+            progress.announce(f"Erased the expired proposals in {path}")
+        for problem in problems:
+            progress.announce(f"Retention was not checked: {problem}")
+        yield not problems
