@@ -104,12 +104,50 @@ def test_the_network_is_there_only_when_the_task_asks(run):
     assert (output(run, "no-network"), output(run, "public-network")) == ("unreachable", "200")
 
 
-def test_without_a_working_sandbox_nothing_runs(project):
+def path_where_these_fail(project, *programs):
+    for name in programs:
+        project.write(f"../bin/{name}", f"#!/bin/sh\necho '{name}: Permission denied' >&2; exit 1\n").chmod(0o755)
+    return f"{project.folder}/bin:{os.environ['PATH']}"
+
+
+@pytest.fixture
+def own_server(server):
+    return {"POWERCONTEXT_CLIENT_SERVER_URL": server.client.url, "POWERCONTEXT_CLIENT_API_TOKEN": server.client.token}
+
+
+@pytest.mark.parametrize("sandbox", ["auto", "bubblewrap"])
+def test_without_a_working_sandbox_nothing_runs(project, own_server, sandbox):
     project.scenario("any", f",touch {project.folder}/ran")
-    refusing = project.write(
-        "../bin/bwrap", "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1\n"
-    )
-    refusing.chmod(0o755)
-    finished = project.acceptance("--sandbox", "bubblewrap", env={"PATH": f"{refusing.parent}:/usr/bin:/bin"}).expect(3)
+    env = own_server | {"PATH": path_where_these_fail(project, "bwrap", "docker")}
+    finished = project.acceptance("--sandbox", sandbox, env=env).expect(3)
     assert "allow user namespaces" in finished.text
+    assert ("Docker" in project.replay("any")["errors"][0]) == (sandbox == "auto")
     assert not (project.folder / "ran").exists()
+
+
+NEEDS = {
+    "the Dockerfile line `RUN touch /added`": {"files": {"environment/Dockerfile": "FROM debian\nRUN touch /added\n"}},
+    "the image example/own:1": {"config": '[environment]\ndocker_image = "example/own:1"\n'},
+    "the user nobody": {"config": '[agent]\nuser = "nobody"\n'},
+    "docker-compose.yaml": {"files": {"environment/docker-compose.yaml": "services: {}\n"}},
+    "its network policy (no-network, public)": {"config": '[agent]\nnetwork_mode = "no-network"\n'},
+}
+
+
+@pytest.mark.parametrize(("sandbox", "fix"), [("auto", "Compose plugin"), ("bubblewrap", "--sandbox docker")])
+def test_a_task_that_needs_a_container_is_never_run_without_one(project, own_server, sandbox, fix):
+    for number, options in enumerate(NEEDS.values()):
+        project.task(f"task-{number}", ",true", evaluation=COMPLETES, **options)
+    env = own_server | {"PATH": path_where_these_fail(project, "docker")}
+    project.acceptance("--sandbox", sandbox, env=env).expect(3)
+    for number, need in enumerate(NEEDS):
+        replay = project.replay(f"task-{number}")
+        assert not replay["steps"]
+        assert need in replay["errors"][0]
+        assert fix in replay["errors"][0]
+
+
+@pytest.mark.parametrize("sandbox", ["bubblewrap", "docker"])
+def test_a_verdict_counts_only_for_the_sandbox_that_was_asked_for(run, sandbox):
+    assert set(run.status().values()) == {"nothing"}
+    assert set(run.status("--sandbox", sandbox).values()) == {"execute"}

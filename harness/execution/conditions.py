@@ -11,7 +11,7 @@ from typing import Literal
 
 from harness.catalog.workload import Workload
 from harness.digests import code_digest, digest_of
-from harness.errors import InputError
+from harness.errors import InputError, SetupError
 from harness.evidence.redaction import Redactor, is_secret_name
 from harness.settings import setting
 from harness.system import configuration
@@ -47,16 +47,17 @@ class Conditions:
             return None
         if self.scripted_agent:
             return SCRIPTED
-        model = self._bub_settings.get("BUB_MODEL", "")
-        if ":" not in model:
-            problem = "Set BUB_MODEL to provider:name"
-        elif not self.scheduler and not any(
-            name.endswith(("API_KEY", "API_BASE", "PROVIDERS")) for name in self._bub_settings
-        ):
-            problem = "Set BUB_API_KEY or BUB_API_BASE beside BUB_MODEL"
-        else:
-            return model
-        raise InputError(f"{workload.path}: '{workload.id}' needs a model. {problem}, or pass --scripted-model.")
+        if problem := self.agent_model_problem:
+            raise InputError(f"{workload.path}: '{workload.id}' needs a model. {problem}, or pass --scripted-model.")
+        return self._bub_settings["BUB_MODEL"]
+
+    @cached_property
+    def agent_model_problem(self) -> str | None:
+        if ":" not in self._bub_settings.get("BUB_MODEL", ""):
+            return "Set BUB_MODEL to provider:name"
+        if self.scheduler or any(name.endswith(("API_KEY", "API_BASE", "PROVIDERS")) for name in self._bub_settings):
+            return None
+        return "Set BUB_API_KEY or BUB_API_BASE beside BUB_MODEL"
 
     def agent_settings(self, workload: Workload) -> dict[str, str]:
         """The user's settings that reach the agent. Without a real model, none of Bub's do."""
@@ -82,12 +83,10 @@ class Conditions:
     @cached_property
     def _oceanbase_version(self) -> str:
         """A cluster is upgraded behind our back, so we ask. Where we cannot, no earlier verdict is trusted."""
-        from sqlalchemy.exc import DBAPIError
-
         from harness.system import oceanbase
 
         if not self.scheduler or setting(oceanbase.URL_SETTING):
-            with suppress(DBAPIError):
+            with suppress(SetupError):
                 return oceanbase.cluster_version(oceanbase.cluster_url())
         return f"unknown {secrets.token_hex(4)}"
 

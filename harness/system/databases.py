@@ -46,9 +46,7 @@ def seekdb(folder: Path, runtime: Runtime, supervisor: Supervisor) -> Iterator[D
     from sqlalchemy import URL
     from sqlalchemy.exc import DBAPIError
 
-    program = runtime.dependencies / "pylibseekdb/seekdb"
-    if not program.exists():
-        raise SetupError("seekdb has no build for this platform. Use --database sqlite.")
+    program = seekdb_program(runtime)
     socket = folder / "run/sql.sock"
     url = URL.create("mysql+pymysql", username="root", database="test", query={"unix_socket": str(socket)})
 
@@ -71,6 +69,12 @@ def seekdb(folder: Path, runtime: Runtime, supervisor: Supervisor) -> Iterator[D
             yield Database(settings, lambda: scalar(url, "select version()"))
         finally:
             engine.stop()
+
+
+def seekdb_program(runtime: Runtime) -> Path:
+    if not (program := runtime.dependencies / "pylibseekdb/seekdb").exists():
+        raise SetupError("seekdb has no build for this platform. Use --database sqlite.")
+    return program
 
 
 def copy_seekdb_data(source: Path, destination: Path) -> None:

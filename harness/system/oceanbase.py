@@ -21,6 +21,10 @@ _WAIT_SECONDS = 180
 _ACCESS_DENIED = 1045
 
 
+class AccessDenied(SetupError):
+    """Waiting will not help."""
+
+
 def cluster_url() -> URL:
     """Leaves out any database that the setting names, so that no statement can reach it."""
     if not (given := setting(URL_SETTING)):
@@ -40,11 +44,8 @@ def cluster_url() -> URL:
 
 
 def cluster_version(url: URL) -> str:
-    return scalar(url.update_query_dict({"connect_timeout": "5", "read_timeout": "10"}), "select version()")
-
-
-def describe_failure(url: URL, error: DBAPIError) -> str:
-    return f"OceanBase at {url.host}:{url.port} ({URL_SETTING}): {error.orig}"
+    with _explained(url):
+        return scalar(url.update_query_dict({"connect_timeout": "5", "read_timeout": "10"}), "select version()")
 
 
 @contextmanager
@@ -69,19 +70,26 @@ def _wait_for(url: URL, supervisor: Supervisor, announce: Announce) -> str:
     while True:
         try:
             return cluster_version(url)
-        except DBAPIError as error:
-            is_denied = error.orig and error.orig.args[:1] == (_ACCESS_DENIED,)
-            if is_denied or supervisor.closed or time.monotonic() > deadline:
-                raise SetupError(describe_failure(url, error)) from None
+        except SetupError as error:
+            if isinstance(error, AccessDenied) or supervisor.closed or time.monotonic() > deadline:
+                raise
             if not has_announced:
-                announce(f"Waiting up to {_WAIT_SECONDS} s for {describe_failure(url, error)}")
+                announce(f"Waiting up to {_WAIT_SECONDS} s for {error}")
                 has_announced = True
         time.sleep(0.5)
 
 
 def _execute(url: URL, statement: str) -> None:
+    with _explained(url), create_engine(url, poolclass=NullPool).begin() as connection:
+        connection.execute(text(statement))
+
+
+@contextmanager
+def _explained(url: URL) -> Iterator[None]:
     try:
-        with create_engine(url, poolclass=NullPool).begin() as connection:
-            connection.execute(text(statement))
+        yield
     except DBAPIError as error:
-        raise SetupError(f"`{statement}` failed on {describe_failure(url, error)}") from None
+        kind = AccessDenied if error.orig and error.orig.args[:1] == (_ACCESS_DENIED,) else SetupError
+        raise kind(f"OceanBase at {url.host}:{url.port} ({URL_SETTING}): {error.orig}") from None
+    except (TypeError, ValueError) as error:  # the driver takes the URL's options as arguments
+        raise InputError(f"{URL_SETTING} has an option that PyMySQL refuses: {error}.") from None

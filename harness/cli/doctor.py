@@ -1,0 +1,114 @@
+"""`doctor`: tries what a run needs, and prints the fix for whatever is missing. It runs no workload."""
+
+import argparse
+import platform
+from typing import TYPE_CHECKING
+
+from harness import settings
+from harness.errors import HarnessError, SetupError
+
+if TYPE_CHECKING:
+    from harness.cli.terminal import Terminal
+    from harness.execution.rig import Rig
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--powercontext", metavar="VERSION|CHECKOUT|GIT_URL", help="default: the pinned release")
+
+
+def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.execution.conditions import Conditions
+    from harness.execution.rig import Rig
+    from harness.system.builds import resolve_build
+
+    terminal.redactor.learn("--powercontext", options.powercontext or "")
+    url = settings.external_server_url()
+    build = None if url and options.powercontext is None else resolve_build(options.powercontext)
+    working = set()
+    with Rig(Conditions(build, url, redactor=terminal.redactor), terminal.announce) as rig:
+        rig.warm_up(["sqlite"])
+        for name, check in _CHECKS.items():
+            try:
+                state, found = "ok", check(rig)
+                working.add(name)
+            except HarnessError as error:
+                state, found = "missing", str(error)
+            terminal.announce(f"{state:<8} {name:<12} " + found.replace("\n", "\n" + " " * 22))
+    if {"runtime", "server"} <= working and working & {"bubblewrap", "docker"}:
+        terminal.announce("\n`acceptance` can run. Anything missing above is optional.")
+        return 0
+    terminal.announce("\n`acceptance` cannot run: it needs the runtime, the server, and bubblewrap or Docker.")
+    return SetupError.exit_code
+
+
+def _python(_: "Rig") -> str:
+    import sqlite3
+
+    if not hasattr(sqlite3.Connection, "enable_load_extension"):
+        raise SetupError(
+            "This Python cannot load SQLite extensions, which PowerContext needs once embeddings are on. "
+            "Install uv or micromamba, delete .venv and run `make setup`."
+        )
+    return platform.python_version()
+
+
+def _runtime(rig: "Rig") -> str:
+    runtime = rig.runtime()
+    return f"PowerContext {runtime.build.label} and Bub {runtime.versions['bub']}, in {runtime.folder}"
+
+
+def _server(rig: "Rig") -> str:
+    server = rig.server("sqlite")
+    return f"PowerContext {server.version} answers {f'on {server.database}' if server.is_private else 'at your URL'}"
+
+
+def _bubblewrap(rig: "Rig") -> str:
+    with rig.sandboxes(plugin=True).open(host_network=False):
+        return "a sandbox opens"
+
+
+def _docker(rig: "Rig") -> str:
+    from harness.execution.docker import require_docker
+
+    require_docker(rig.supervisor)
+    return "an engine answers"
+
+
+def _seekdb(rig: "Rig") -> str:
+    from harness.system.databases import seekdb_program
+
+    seekdb_program(rig.runtime())
+    return f"version {rig.runtime().versions['pylibseekdb']} is installed"
+
+
+def _oceanbase(_: "Rig") -> str:
+    from harness.system.oceanbase import cluster_url, cluster_version
+
+    return cluster_version(cluster_url())
+
+
+def _agent_model(rig: "Rig") -> str:
+    if problem := rig.conditions.agent_model_problem:
+        raise SetupError(f"{problem} for live workloads, or pass --scripted-model.")
+    return f"{settings.setting('BUB_MODEL')} is configured (not called)"
+
+
+def _server_model(rig: "Rig") -> str:
+    from harness.system.configuration import GENERATION_MODEL, SCRIPTED
+
+    if (model := rig.conditions.generation_model) == SCRIPTED:
+        raise SetupError(f"The scripted model stands in. Set {GENERATION_MODEL} for a real one.")
+    return "your server's own" if rig.conditions.external_url else f"{model} is configured"
+
+
+_CHECKS = {
+    "python": _python,
+    "runtime": _runtime,
+    "server": _server,
+    "bubblewrap": _bubblewrap,
+    "docker": _docker,
+    "seekdb": _seekdb,
+    "oceanbase": _oceanbase,
+    "agent model": _agent_model,
+    "server model": _server_model,
+}
