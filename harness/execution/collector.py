@@ -3,7 +3,7 @@
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -17,6 +17,7 @@ from harness.catalog.workload import memory_evaluation
 from harness.errors import SetupError, describe
 from harness.evidence.replay import NATIVE_ACP_FILES, Environment, HarborTrial, Memory, Models, Replay
 from harness.execution.agent_settings import agent_settings
+from harness.execution.bubblewrap import Sandbox
 from harness.execution.conditions import without_credentials
 from harness.execution.docker import Container
 from harness.execution.executor import Collected, Order
@@ -32,6 +33,7 @@ from harness.execution.task_needs import Network, TaskNeeds, task_needs
 from harness.system.configuration import SCRIPTED
 from harness.system.local_http import serving
 from harness.system.scripted.api import scripted_model
+from harness.system.server import Server
 
 HARBOR_VERSION = version("harbor")
 _RUNTIME_PACKAGES = ("powercontext", "powercontext-bub", "bub", "bub-acp-server", "agent-client-protocol")
@@ -81,7 +83,17 @@ class _Run:
         self._note_build()
         self.environment |= {"server_version": server.version, "database_identity": server.database}
         self.started_at = datetime.now(UTC)  # waiting for a shared server is not this run's time
+        log_position = server.log_position()
+        with self.noting_errors():
+            self._run_task(task, needs, opening, server)
+        if self.errors and server.process and server.process.popen.poll() is not None:
+            self.errors.append(str(server.process.failure(f"exited with status {server.process.popen.returncode}")))
+        elif any(" answered 5" in error for error in self.errors) and (cause := server.last_failure(log_position)):
+            self.errors.append(f"The server's last logged failure during this run: {cause}")
 
+    def _run_task(
+        self, task: Path, needs: TaskNeeds, opening: AbstractContextManager[Sandbox | Container], server: Server
+    ) -> None:
         spans = Spans(self.workload.id)
         scope = Scope(server.client, self.workload.id, self.order.scope_id)
         self.evidence["scope_id"] = scope.id
@@ -114,8 +126,6 @@ class _Run:
         with self.noting_errors():
             self._observe_memory(scope)
         self.evidence["spans"] = spans.finish()
-        if self.errors and server.process and server.process.popen.poll() is not None:
-            self.errors.append(str(server.process.failure(f"exited with status {server.process.popen.returncode}")))
 
     def _network(self, needs: TaskNeeds) -> Network:
         real_model = self.agent_model not in (None, SCRIPTED)

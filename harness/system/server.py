@@ -23,6 +23,8 @@ from harness.system.runtime import SITE_PACKAGES, Runtime
 # The stock command, with the garbage collector run less often: a quarter of its start-up is otherwise spent there.
 _LAUNCH = "import gc; gc.set_threshold(100_000, 50, 100); from powercontext.cli.app import main; main()"
 _START_SECONDS = 900  # the first migration on seekdb takes minutes
+_ERROR_LINE = re.compile(r"^.*\bERROR\b.*", re.MULTILINE)
+_EXCEPTION = re.compile(r"^Traceback \(.*\n(?: .*\n)+(.+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,19 @@ class Server:
     @property
     def is_private(self) -> bool:
         return self.process is not None
+
+    def log_position(self) -> int:
+        return self.process.log.stat().st_size if self.process else 0
+
+    def last_failure(self, since: int) -> str | None:
+        """What a private server's log says of its latest failure. Its answers say only that there was one."""
+        if not self.process:
+            return None
+        with self.process.log.open("rb") as file:
+            file.seek(since)
+            log = file.read().decode(errors="replace")
+        last_chain = next((each for each in reversed(_ERROR_LINE.split(log)) if _EXCEPTION.search(each)), "")
+        return "; caused by ".join(_EXCEPTION.findall(last_chain)[::-1][:2] or _ERROR_LINE.findall(log)[-1:]) or None
 
 
 def external_server(url: str) -> Server:
