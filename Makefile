@@ -8,8 +8,11 @@ setup: .venv/ready
 	sh scripts/setup.sh
 	touch $@
 
-acceptance harness-compose-acceptance: setup
+acceptance: setup
 	$(BIN)/doit acceptance $(ARGS)
+
+harness-compose-acceptance: setup
+	$(BIN)/python scripts/compose_acceptance.py $(ARGS)
 
 test: setup
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
