@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import subprocess
+from xml.etree import ElementTree
 
 import pytest
 from support import BIN, ROOT, Project, ask, remember, replace_in
@@ -53,6 +54,16 @@ def test_each_target_gets_its_own_verdict_and_an_error_decides_the_exit_code(mix
     }
     assert "3 of 8 accepted" in (mixed.output / "report.md").read_text()
     assert "\x1b" not in mixed.first_run.text
+
+
+def test_junit_and_the_job_summary_keep_errors_apart_from_rejections(mixed):
+    suite = ElementTree.parse(mixed.output / "junit.xml").find("testsuite")
+    assert [suite.get(count) for count in ("tests", "failures", "errors")] == ["8", "2", "3"]
+    assert {case.get("name") for case in suite.findall("testcase[error]")} == {"crashes", "hangs", "needs-an-image"}
+    _, broken, blocking, diagnostic = (mixed.output / "summary.md").read_text().split("\n## ")
+    assert "crashes" in broken and "never-said" not in broken
+    assert "never-said" in blocking and "crashes" not in blocking
+    assert "own reward" in diagnostic
 
 
 def test_a_replay_names_what_produced_it(mixed):
@@ -105,6 +116,7 @@ def test_rescore_applies_an_edited_expectation_without_a_server(project):
     replace_in(manifest, "- Valkey", "- Memcached")
     project.run("rescore", env=offline).expect(1)
     assert "offline rescore" in project.report("good")
+    assert "0 of 1 accepted" in (project.output / "index.html").read_text()
     project.run("rescore", project.target("good") / "replay.json", "--output", "alone", env=offline).expect(0)
 
     replace_in(manifest, "Which cache", "What cache")
