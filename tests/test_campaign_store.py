@@ -20,7 +20,7 @@ from harness.campaign.model import Setup, read_campaign
 from harness.campaign.plan import checked_plan
 from harness.campaign.presence import Presence
 from harness.campaign.records import status_of
-from harness.campaign.store import VERSION_TABLE, open_store, store_url
+from harness.campaign.store import LOCK_TABLE, VERSION_TABLE, open_store, store_url
 from harness.catalog.loading import load_catalog
 from harness.catalog.yaml_text import Document
 from harness.errors import InputError
@@ -93,7 +93,8 @@ def test_commands_that_meet_an_empty_store_at_once_migrate_it_to_the_tables_in_t
     for finished in at_once(*creations):
         finished.expect(0)
     with campaigns.store.transaction() as connection:
-        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+        options = {"version_table": VERSION_TABLE, "include_name": lambda name, *_: name != LOCK_TABLE}
+        context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, tables.metadata) == []
     assert "already has" in campaigns.try_to_create("c0", plan=[{"workload": WORKLOAD}]).expect(2).text
 

@@ -13,6 +13,7 @@ from harness.errors import InputError, SetupError
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 VERSION_TABLE = "campaign_schema_version"
+LOCK_TABLE = "campaign_schema_lock"
 STORE_VARIABLE = "POWERCONTEXT_E2E_STORE"
 _WAIT_SECONDS = 60
 
@@ -77,15 +78,24 @@ class Store:
         from alembic import command
         from alembic.config import Config
 
-        with self.transaction() as connection:
-            connection.detach()  # the lock lasts until the connection closes
-            if self.file:
-                connection.execute(text("begin immediate"))
-            elif not connection.scalar(text(f"select get_lock('{VERSION_TABLE}', {_WAIT_SECONDS})")):
-                raise StoreError("Another command is migrating the store. Try again when it has finished.")
+        with self._migration_lock() as connection:
             config = Config(attributes={"connection": connection, "version_table": VERSION_TABLE})
             config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
             command.upgrade(config, "head")
+
+    @contextmanager
+    def _migration_lock(self) -> Iterator[Connection]:
+        with self.transaction() as holder:
+            if self.file:
+                holder.execute(text("begin immediate"))
+                yield holder
+                return
+            # An uncommitted row is the lock. On seekdb, GET_LOCK let two first migrations collide.
+            holder.execute(text(f"create table if not exists {LOCK_TABLE} (id integer primary key)"))
+            holder.execute(text(f"insert /*+ query_timeout({_WAIT_SECONDS * 10**6}) */ into {LOCK_TABLE} values (1)"))
+            with self.transaction() as connection:  # another, as every change of schema commits
+                yield connection
+            holder.rollback()
 
 
 def open_store(url: URL, *, create: bool = False) -> Store:
