@@ -31,9 +31,7 @@ COMMANDS = {
 }
 
 
-class Interrupted(KeyboardInterrupt):
-    def __init__(self, number: int) -> None:
-        self.exit_code = 128 + number
+_signals_received: list[int] = []  # not on the exception, which some libraries replace with one of their own
 
 
 class _ShowVersion(argparse.Action):
@@ -56,9 +54,9 @@ def main(arguments: Sequence[str] | None = None, program: str = "powercontext-e2
     try:
         code = _run(_parse(sys.argv[1:] if arguments is None else arguments, program))
         sys.stdout.flush()
-    except Interrupted as interruption:
+    except KeyboardInterrupt:
         print("\nInterrupted. Finished targets are kept, and the next run does the rest.", file=sys.stderr)
-        code = interruption.exit_code
+        code = 128 + _signals_received[0]
     except BrokenPipeError:
         code = 128 + signal.SIGPIPE
     os._exit(code)  # everything is stopped and written; unloading the libraries would take a tenth of a second
@@ -104,4 +102,5 @@ def _run(options: argparse.Namespace) -> int:
 def _interrupt(number: int, _: object) -> NoReturn:
     for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(each, signal.SIG_IGN)  # let the teardown finish
-    raise Interrupted(number)
+    _signals_received.append(number)
+    raise KeyboardInterrupt
