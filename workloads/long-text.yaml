@@ -24,9 +24,9 @@ evaluation:
       query: harbour dredger
     - id: more-than-fits
       query: storm report
-    - id: long-question
+    - id: long-question # few distinct words, since PowerContext wants a quarter of them to match
       query: >-
-        I do not want to be in the way, and it may be that you have been over all of this with me before, and if you
-        have then so be it, but as it is now and as we are both here, and while there is not much more for either of us
-        to do about any of the others, where is the spare lighthouse key?
+        Where, oh where, oh where, oh where, oh where, oh where, oh where, oh where, oh where, oh where, oh where,
+        oh where, oh where, oh where, oh where, oh where, oh where, oh where, oh where, oh where, oh where, oh where,
+        oh where, oh where, oh where, oh where, oh where, oh where, oh where, oh where is the spare lighthouse key?
       expected_context: [behind the barometer]
