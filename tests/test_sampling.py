@@ -1,6 +1,7 @@
 """`sample locomo`, on a synthetic file in LoCoMo's format."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -80,6 +81,12 @@ def test_a_changed_source_fails_loading(copy):
 def test_an_unknown_case_id_fails_loading(copy):
     replace_in(copy.catalog / "locomo-conv-1.yaml", "conv-1:q003", "conv-1:q005")
     assert "has no case 'conv-1:q005'" in copy.acceptance().expect(2).text
+
+
+def test_a_case_may_be_a_session_or_turn_as_in_powercontexts_own_manifests(copy):
+    replace_in(copy.catalog / "locomo-conv-1.yaml", "- conv-1:q003", "- D2\n  - D10:1\n  - D3")
+    text = copy.run("validate", copy.catalog).expect(2).text
+    assert re.findall("has no case '(.*)'", text) == ["D3"]
 
 
 def test_sampling_again_gives_the_same_files_and_replaces_none(copy, sampled):

@@ -57,6 +57,12 @@ class Conversation(BaseModel):
         """By the case IDs that PowerContext's own LoCoMo evaluation uses."""
         return {f"{self.id}:q{number:03d}": question for number, question in enumerate(self.questions, 1)}
 
+    @property
+    def part_ids(self) -> set[str]:
+        """Its questions, sessions (D1) and turns (D1:2). The last two may also follow the conversation's ID."""
+        places = {name for turn in self.turns for name in (turn.dia_id, turn.dia_id.partition(":")[0])}
+        return {*self.cases, *places, *(f"{self.id}:{place}" for place in places)}
+
     def gold_turns(self, question: Question) -> Iterator[Turn]:
         for session, turn in dict.fromkeys(_TURN_ID.findall(" ".join(question.evidence))):
             if found := self._turns_by_id.get(f"D{session}:{turn}"):

@@ -10,8 +10,10 @@ from harness.errors import InputError
 
 def check_case_ids(provenance: Provenance, source: Path, document: Document) -> None:
     """Call it once the source is known to have the pinned fingerprint."""
-    if (known := _case_ids(source, provenance.revision)) is None:
+    if (parts := _parts_by_conversation(source, provenance.revision)) is None:
         return
+    named = {case_id.partition(":")[0] for case_id in provenance.case_ids} & parts.keys()
+    known = named.union(*(parts[conversation] for conversation in named))
     problems = [
         f"{document.place('provenance', 'case_ids', number)}: provenance.case_ids: {source} has no case '{case_id}'."
         for number, case_id in enumerate(provenance.case_ids)
@@ -22,7 +24,7 @@ def check_case_ids(provenance: Provenance, source: Path, document: Document) -> 
 
 
 @lru_cache(maxsize=16)
-def _case_ids(source: Path, _revision: str) -> frozenset[str] | None:
+def _parts_by_conversation(source: Path, _revision: str) -> dict[str, set[str]] | None:
     """None for a source of another kind than LoCoMo, whose cases we cannot name."""
     from harness.catalog.locomo import read_locomo
 
@@ -30,4 +32,4 @@ def _case_ids(source: Path, _revision: str) -> frozenset[str] | None:
         conversations = read_locomo(source)
     except InputError:
         return None
-    return frozenset(conversations).union(*(each.cases for each in conversations.values()))
+    return {name: conversation.part_ids for name, conversation in conversations.items()}

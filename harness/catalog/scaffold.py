@@ -2,12 +2,14 @@
 
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import yaml
 
 from harness.catalog.loading import load_workload, read_catalog
 from harness.catalog.pinning import UNPINNED
+from harness.catalog.workload import Workload
 from harness.errors import InputError
 
 type Files = dict[str, str]
@@ -91,8 +93,10 @@ def add_to_catalog(folder: Path, name: str, files: Files) -> Path:
     for path in {folder / Path(*Path(each).parts[:2]) for each in files}:
         if path.exists():
             raise InputError(f"{path}: already exists. Remove it, or choose another ID or folder.")
-    has_workloads = folder.is_dir() and any(folder.rglob("*.y*ml"))
-    for workload in read_catalog(folder)[0] if has_workloads else ():
+    others: list[Workload] = []
+    with suppress(InputError):  # the folder is new, or holds no workload yet
+        others = read_catalog(folder)[0]
+    for workload in others:
         if workload.id == name:
             raise InputError(f"The ID '{name}' is taken by {workload.document.place('id')}. Choose another.")
     _write(folder, files)

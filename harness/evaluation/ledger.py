@@ -121,9 +121,10 @@ class MemoryAccountedFor(_LedgerCheck):
             f"Memory lists {quoted(entry.text if (entry := run.end.by_id.get(memory_id)) else memory_id)} twice."
             for memory_id in run.replay.memory_after.listed_twice
         ]
-        if not run.extracts:
-            problems += self._unwritten(run)
-        return unless(problems, otherwise="Memory lists nothing twice, and nothing that this run did not give it.")
+        if run.extracts:
+            return unless(problems, otherwise="Memory lists nothing twice.")
+        problems += self._unwritten(run)
+        return unless(problems, otherwise="Memory lists nothing twice, and nothing that no write made.")
 
     @staticmethod
     def _unwritten(run: Observed) -> Iterator[str]:

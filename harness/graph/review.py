@@ -150,6 +150,8 @@ def _task_findings(manifest: Manifest, instructions: dict[str, str]) -> Iterator
     for name, instruction in instructions.items():
         for problem in _command_problems(instruction):
             yield ("dataset", "task_id"), f"in step '{name}', the instruction is wrong: {problem}"
-        if (question := _question_in(instruction)) or (name in later_steps and name.startswith("recall")):
+        is_closing_question = name in later_steps[-1:] and instruction.strip().endswith("?")
+        is_recall = is_closing_question or (name in later_steps and name.startswith("recall"))
+        if (question := _question_in(instruction)) or is_recall:
             for leak in _leaks(answers, question or instruction, f"the instruction of step '{name}'"):
                 yield ("evaluation",), leak
