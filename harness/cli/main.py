@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -55,7 +56,8 @@ def main(arguments: Sequence[str] | None = None, program: str = "powercontext-e2
         code = _run(_parse(sys.argv[1:] if arguments is None else arguments, program))
         sys.stdout.flush()
     except KeyboardInterrupt:
-        print("\nInterrupted. Finished targets are kept, and the next run does the rest.", file=sys.stderr)
+        with suppress(OSError):  # the same Ctrl-C may have ended whoever reads our output
+            print("\nInterrupted. Finished targets are kept, and the next run does the rest.", file=sys.stderr)
         code = 128 + _signals_received[0]
     except BrokenPipeError:
         code = 128 + signal.SIGPIPE
