@@ -1,160 +1,56 @@
-"""Times whole commands against the speed targets, in units of S: the start-up of a stock PowerContext server.
-
-Run it on an idle machine: `make benchmark`, or `make benchmark ARGS="--through doit --repeat 5"`.
-"""
+"""The speed targets. Run it on an idle machine: `make benchmark ARGS="--through doit --large"`."""
 
 import argparse
-import os
-import shutil
-import socket
-import statistics
-import subprocess
-import sys
-import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
-import psutil
-import yaml
-
-from harness.settings import NO_CALLS_HOME, default_catalog
-from harness.system.builds import resolve_build
-from harness.system.processes import Supervisor
-from harness.system.runtime import ensure_runtime
-
-ROOT = Path(__file__).parent.parent
+from bench import Bench, benchmarking
 
 
-def stock_server_seconds() -> float:
-    with Supervisor() as supervisor:
-        runtime = ensure_runtime(resolve_build(None), supervisor, print)
-        with socket.create_server(("127.0.0.1", 0)) as reserved:
-            port = reserved.getsockname()[1]
-        env = {
-            **NO_CALLS_HOME,
-            "POWERCONTEXT_HOME": str(supervisor.scratch),
-            "POWERCONTEXT_SERVER_HTTP_PORT": str(port),
-        }
-
-        def is_listening() -> bool:
-            with socket.socket() as probe:
-                return probe.connect_ex(("127.0.0.1", port)) == 0
-
-        began = time.perf_counter()
-        command = [runtime.folder / "bin/powercontext", "server", "run", "--no-env-file"]
-        supervisor.start("The stock server", command, env=env, cwd=supervisor.scratch).wait_until(
-            is_listening, seconds=120
-        )
-        return time.perf_counter() - began
+def small(bench: Bench) -> None:
+    five, twenty = bench.acceptance(5), bench.acceptance(20)
+    bench.row("1 two-step workload, cold", bench.time(*five, "--force", "--id", "workload-0000"))
+    cold = bench.time(*five, "--force")
+    bench.row("5 two-step workloads, cold, to reports", cold, 1.7)
+    bench.row("each further two-step workload", (bench.time(*twenty, "--force") - cold) / 15, 0.07)
+    bench.row("the built-in catalog, cold", bench.time("acceptance", "--force", "--output", bench.folder / "all"), 5)
+    bench.row("rescore 1 replay", bench.time("rescore", Path(five[-1], "sqlite/workload-0000/replay.json")), 0.3)
+    bench.row("edit one workload to its verdict, under `--watch`", bench.watch(five), 0.3)
+    bench.row("`--help`", bench.time("acceptance", "--help"), 0.05)
+    bench.row("a usage error", bench.time("acceptance", "--no-such-option", exits=2), 0.05)
+    offline(bench, twenty, "20", nothing_changed=0.07)
+    own, everything = bench.peak_memory(*twenty, "--force")
+    print(f"| peak memory (PSS), 20 workloads | harness {own} MB | all {everything} MB | 300 MB, 1.5 GB |")
 
 
-def write_catalog(folder: Path, count: int) -> Path:
-    """Two-step Harbor workloads, each with a task folder of its own."""
-    manifest = yaml.safe_load((default_catalog() / "project-database-decision.yaml").read_text())
-    for number in range(count):
-        name = f"workload-{number:04}"
-        shutil.copytree(default_catalog() / "tasks/project-database-decision", folder / "tasks" / name)
-        manifest["id"] = manifest["dataset"]["task_id"] = name
-        (folder / f"{name}.yaml").write_text(yaml.safe_dump(manifest))
-    return folder
+def large(bench: Bench) -> None:
+    thousand = bench.acceptance(1000)
+    bench.row("1,000 workloads, cold", bench.once(*thousand))
+    offline(bench, thousand, "1,000", nothing_changed=0.5, rescore=1.0)
 
 
-class Bench:
-    def __init__(self, program: str, repeat: int, folder: Path) -> None:
-        self.program, self.repeat, self.folder = Path(sys.executable).with_name(program), repeat, folder
-        self.unit = self.median(stock_server_seconds)
-        print(f"S = {self.unit:.2f} s on {os.cpu_count()} cores, through {program}, median of {repeat}\n")
-        print("| Work | Seconds | S | Target |\n| --- | --- | --- | --- |")
+def offline(
+    bench: Bench, acceptance: list[str | Path], count: str, *, nothing_changed: float, rescore: float | None = None
+) -> None:
+    """The commands that execute nothing, on targets that are up to date."""
+    output, options = Path(acceptance[-1]), acceptance[1:]
 
-    def median(self, measure: Callable[[], float]) -> float:
-        return statistics.median(measure() for _ in range(self.repeat))
+    def without(file: str, *command: str | Path) -> float:
+        for path in output.glob(file):
+            path.unlink()
+        return bench.once(*command)
 
-    def once(self, *arguments: str | Path) -> float:
-        began = time.perf_counter()
-        subprocess.run([self.program, *arguments], cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
-        return time.perf_counter() - began
-
-    def time(self, *arguments: str | Path) -> float:
-        return self.median(lambda: self.once(*arguments))
-
-    def acceptance(self, count: int) -> list[str | Path]:
-        catalog = write_catalog(self.folder / f"catalog-{count}", count)
-        return ["acceptance", "--manifest", catalog, "--output", self.folder / f"output-{count}"]
-
-    def row(self, work: str, seconds: float, target: float | None = None) -> None:
-        aim = f"{target} S{'' if seconds / self.unit <= target else ', missed'}" if target else ""
-        print(f"| {work} | {seconds:.2f} | {seconds / self.unit:.3f} | {aim} |", flush=True)
-
-    def peak_memory(self, *arguments: str | Path) -> tuple[int, int]:
-        """The peak PSS of the harness and of all its processes, in MB."""
-        process = psutil.Popen([self.program, *arguments], cwd=ROOT, stdout=subprocess.DEVNULL)
-        own = everything = 0
-        while process.poll() is None:
-            try:
-                sizes = [_pss(each) for each in (process, *process.children(recursive=True))]
-            except psutil.Error:
-                break
-            own, everything = max(own, sizes[0]), max(everything, sum(sizes))
-            time.sleep(0.05)
-        process.wait()
-        return own // 10**6, everything // 10**6
-
-    def watch(self, arguments: list[str | Path]) -> float:
-        manifest = Path(arguments[2], "workload-0000.yaml")
-        with subprocess.Popen(
-            [self.program, *arguments, "--watch"], cwd=ROOT, stdout=subprocess.PIPE, text=True
-        ) as watcher:
-
-            def until(text: str) -> None:
-                assert watcher.stdout
-                next(line for line in watcher.stdout if text in line)
-
-            def edit() -> float:
-                until("Watching")
-                time.sleep(1)
-                began = time.perf_counter()
-                manifest.write_text(manifest.read_text().replace("storage?", "storage??"))
-                until("(1 executed)")
-                return time.perf_counter() - began
-
-            edit()  # waits for the server's start
-            seconds = self.median(edit)
-            watcher.terminate()
-        return seconds
-
-
-def _pss(process: psutil.Process) -> int:
-    try:
-        return int(process.memory_full_info().pss)
-    except psutil.Error:
-        return 0
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--through", choices=("powercontext-e2e", "doit"), default="powercontext-e2e")
-    parser.add_argument("--repeat", type=int, default=3)
-    parser.add_argument("--large", action="store_true", help="also execute 1,000 workloads, which takes minutes")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(options.through, options.repeat, Path(folder))
-        five, twenty = bench.acceptance(5), bench.acceptance(20)
-        cold = bench.time(*five, "--force")
-        bench.row("5 two-step workloads, cold, to reports", cold, 1.7)
-        bench.row("each further two-step workload", (bench.time(*twenty, "--force") - cold) / 15, 0.07)
-        bench.row("nothing changed, 20 targets", bench.time(*twenty), 0.07)
-        bench.row("rescore 1 replay", bench.time("rescore", Path(five[-1], "sqlite/workload-0000/replay.json")), 0.3)
-        if options.large:
-            thousand = bench.acceptance(1000)
-            bench.row("1,000 workloads, cold", bench.once(*thousand))
-            bench.row("nothing changed, 1,000 targets", bench.time(*thousand), 0.5)
-            bench.row("rescore 1,000 replays", bench.time("rescore", thousand[-1]), 1.0)
-        own, everything = bench.peak_memory(*twenty, "--force")
-        print(
-            f"\nPeak PSS for 20 workloads: harness {own} MB (target 300), all processes {everything} MB (target 1,500)"
-        )
+    bench.row(f"nothing changed, {count} targets", bench.time(*acceptance), nothing_changed)
+    bench.row(f"`status`, {count} targets", bench.time("status", *options))
+    bench.row(f"`validate`, {count} workloads", bench.time("validate", *options[:2]))
+    bench.row(f"the HTML report, {count} targets", bench.median(lambda: without("index.html", *acceptance)))
+    bench.row(f"`compare`, {count} targets", bench.median(lambda: without("comparison.*", "compare", output, output)))
+    bench.row(f"rescore {count} replays", bench.time("rescore", output), rescore)
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--large", action="store_true", help="also execute 1,000 workloads, which takes minutes")
+    with benchmarking(parser) as (bench, options):
+        small(bench)
+        if options.large:
+            large(bench)

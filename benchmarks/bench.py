@@ -1,0 +1,140 @@
+"""Times whole commands, in units of S: the start-up of a stock PowerContext server, measured in the same run."""
+
+import argparse
+import os
+import shutil
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+import yaml
+
+from harness.settings import NO_CALLS_HOME, default_catalog
+from harness.system.builds import resolve_build
+from harness.system.processes import Supervisor
+from harness.system.runtime import ensure_runtime
+
+ROOT = Path(__file__).parent.parent
+
+
+def stock_server_seconds() -> float:
+    with Supervisor() as supervisor:
+        runtime = ensure_runtime(resolve_build(None), supervisor, print)
+        with socket.create_server(("127.0.0.1", 0)) as reserved:
+            port = reserved.getsockname()[1]
+        env = {
+            **NO_CALLS_HOME,
+            "POWERCONTEXT_HOME": str(supervisor.scratch),
+            "POWERCONTEXT_SERVER_HTTP_PORT": str(port),
+        }
+
+        def is_listening() -> bool:
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", port)) == 0
+
+        began = time.perf_counter()
+        command = [runtime.folder / "bin/powercontext", "server", "run", "--no-env-file"]
+        supervisor.start("The stock server", command, env=env, cwd=supervisor.scratch).wait_until(
+            is_listening, seconds=120
+        )
+        return time.perf_counter() - began
+
+
+def write_catalog(folder: Path, count: int) -> Path:
+    """Two-step Harbor workloads, each with a task folder of its own."""
+    manifest = yaml.safe_load((default_catalog() / "project-database-decision.yaml").read_text())
+    for number in range(count):
+        name = f"workload-{number:04}"
+        shutil.copytree(default_catalog() / "tasks/project-database-decision", folder / "tasks" / name)
+        manifest["id"] = manifest["dataset"]["task_id"] = name
+        (folder / f"{name}.yaml").write_text(yaml.safe_dump(manifest))
+    return folder
+
+
+class Bench:
+    def __init__(self, program: str, repeat: int, folder: Path) -> None:
+        self.program, self.repeat, self.folder = Path(sys.executable).with_name(program), repeat, folder
+        self.unit = self.median(stock_server_seconds)
+        print(f"S = {self.unit:.2f} s on {os.cpu_count()} cores, through {program}, median of {repeat}\n")
+        print("| Work | Seconds | S | Target |\n| --- | --- | --- | --- |")
+
+    def median(self, measure: Callable[[], float]) -> float:
+        return statistics.median(measure() for _ in range(self.repeat))
+
+    def once(self, *arguments: str | Path, exits: int = 0) -> float:
+        began = time.perf_counter()
+        done = subprocess.run([self.program, *arguments], cwd=ROOT, capture_output=True, text=True)
+        if done.returncode != exits:
+            sys.exit(f"{arguments} exited {done.returncode}:\n{done.stdout[-2000:]}{done.stderr}")
+        return time.perf_counter() - began
+
+    def time(self, *arguments: str | Path, exits: int = 0) -> float:
+        return self.median(lambda: self.once(*arguments, exits=exits))
+
+    def acceptance(self, count: int) -> list[str | Path]:
+        catalog = write_catalog(self.folder / f"catalog-{count}", count)
+        return ["acceptance", "--manifest", catalog, "--output", self.folder / f"output-{count}"]
+
+    def row(self, work: str, seconds: float, target: float | None = None) -> None:
+        aim = f"{target} S{'' if seconds / self.unit <= target else ', missed'}" if target else ""
+        print(f"| {work} | {seconds:.2f} | {seconds / self.unit:.3f} | {aim} |", flush=True)
+
+    def peak_memory(self, *arguments: str | Path) -> tuple[int, int]:
+        """The peak PSS of the harness and of all its processes, in MB."""
+        process = psutil.Popen([self.program, *arguments], cwd=ROOT, stdout=subprocess.DEVNULL)
+        own = everything = 0
+        while process.poll() is None:
+            try:
+                sizes = [_pss(each) for each in (process, *process.children(recursive=True))]
+            except psutil.Error:
+                break
+            own, everything = max(own, sizes[0]), max(everything, sum(sizes))
+            time.sleep(0.05)
+        process.wait()
+        return own // 10**6, everything // 10**6
+
+    def watch(self, arguments: list[str | Path]) -> float:
+        manifest = Path(arguments[2], "workload-0000.yaml")
+        with subprocess.Popen(
+            [self.program, *arguments, "--watch"], cwd=ROOT, stdout=subprocess.PIPE, text=True
+        ) as watcher:
+
+            def until(text: str) -> None:
+                assert watcher.stdout
+                next(line for line in watcher.stdout if text in line)
+
+            def edit() -> float:
+                time.sleep(1)
+                began = time.perf_counter()
+                manifest.write_text(manifest.read_text().replace("storage?", "storage??"))
+                until("(1 executed)")
+                return time.perf_counter() - began
+
+            until("Watching")
+            edit()  # waits for the server's start
+            seconds = self.median(edit)
+            watcher.terminate()
+        return seconds
+
+
+def _pss(process: psutil.Process) -> int:
+    try:
+        return int(process.memory_full_info().pss)
+    except psutil.Error:
+        return 0
+
+
+@contextmanager
+def benchmarking(parser: argparse.ArgumentParser) -> Iterator[tuple[Bench, argparse.Namespace]]:
+    parser.add_argument("--through", choices=("powercontext-e2e", "doit"), default="powercontext-e2e")
+    parser.add_argument("--repeat", type=int, default=3)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        yield Bench(options.through, options.repeat, Path(folder)), options
