@@ -191,8 +191,8 @@ def test_containers_go_on_every_exit_and_no_command_line_holds_a_token(project, 
         harness.send_signal(number)
         harness.communicate()
     if number == signal.SIGKILL:
-        eventually(lambda: not ours())
-    assert ours() == []
+        eventually(lambda: not ours("images"))
+    assert ours() == ours("images") == []
 
 
 @pytest.mark.parametrize(("health", "code", "said"), [("true", 2, "matches no workload"), ("false", 3, "last words")])

@@ -35,7 +35,10 @@ label='{{.Label "com.docker.compose.project"}}'
 remove() {
     projects=$(docker ps --all --format "$label"; docker network ls --format "$label")
     for name in $(echo "$projects" | grep "^$1" | sort -u); do
-        docker compose --project-name "$name" down --timeout 0 --volumes --rmi local
+        docker compose --project-name "$name" down --timeout 0 --volumes
+    done
+    for image in $(docker images --format '{{.Repository}}' "$1*"); do
+        docker rmi "$image"
     done
 }
 read -r calm

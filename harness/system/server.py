@@ -129,6 +129,7 @@ class PrivateServers:
             **{SERVER_PREFIX + name: value for name, value in ours.items()},
             **NO_CALLS_HOME,
             "POWERCONTEXT_HOME": str(home),
+            "TMPDIR": str(self.supervisor.folder("tmp")),  # a server that is killed leaves its migration bundle there
             "NO_PROXY": no_proxy,
             "no_proxy": no_proxy,
         }
