@@ -13,8 +13,8 @@ runs:
     - name: Show the verdicts
       shell: bash
       run: |
-        if [ -f artifacts/report.md ]; then
-          cat artifacts/report.md
+        if [ -f artifacts/summary.md ]; then
+          cat artifacts/summary.md
         else
           echo "No verdicts: the run ended before its report. The job's log says why."
         fi >> "$GITHUB_STEP_SUMMARY"
