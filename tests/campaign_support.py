@@ -1,6 +1,7 @@
 """Plans, schedulers and stores for the campaign tests."""
 
 import json
+import signal
 import threading
 import time
 from contextlib import contextmanager
@@ -91,6 +92,11 @@ class Campaigns:
             with httpx.Client(base_url=url, headers=headers, trust_env=False, timeout=600) as client:
                 yield client
 
+    def pause(self, process):
+        with self.store.transaction() as connection:  # so that it is not paused with the store locked
+            connection.exec_driver_sql("begin exclusive")
+            process.send_signal(signal.SIGSTOP)
+
     def status(self, name):
         return json.loads(self.run("status", name, "--json").expect(0).text)
 
@@ -112,7 +118,7 @@ def until(condition, seconds=300):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.05)
+        time.sleep(0.1)
     return found
 
 

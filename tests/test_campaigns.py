@@ -2,7 +2,6 @@
 
 import json
 import random
-import signal
 import sqlite3
 import threading
 import time
@@ -26,8 +25,8 @@ def test_the_example_keeps_its_private_data_across_a_killed_scheduler_and_ends_w
     replace_in(plan, "time_scale: 1440", "time_scale: 14400")
     project.run("campaign", "create", plan).expect(0)
     with campaigns.started("run") as first:
-        until(lambda: "completed" in campaigns.statuses(name))
-        first.send_signal(signal.SIGSTOP)
+        until(lambda: {"completed", "failed"} & set(campaigns.statuses(name)))
+        campaigns.pause(first)
         with campaigns.started("run", "--until-done") as second:
             until(lambda: any("Standing by" in line for line in second.lines))
             first.kill()
@@ -77,7 +76,7 @@ def test_racing_schedulers_killed_at_random_never_double_a_run(project, rig, ser
         racers, kills = [start(), start()], 2
         for _ in range(kills):
             reached = len(executions) + chance.randint(1, 3)
-            until(lambda reached=reached: len(executions) >= min(reached, len(names)))
+            until(lambda reached=reached: len(executions) >= reached or "pending" not in campaigns.statuses("race"))
             time.sleep(chance.uniform(0, 0.5))
             racers.pop(chance.randrange(2)).kill()
             racers.append(start())
@@ -112,11 +111,9 @@ def test_a_paused_scheduler_keeps_its_run_and_a_killed_ones_is_never_sent_again(
         campaigns.create("pause", time_scale=FAST, plan=[{"workload": "held"}, {"workload": "next", "at": "1h"}])
         first = stack.enter_context(campaigns.started("run", "-n", 1))
         until(lambda: executions)
-        with campaigns.store.transaction() as connection:  # so that it is not paused with the store locked
-            connection.exec_driver_sql("begin exclusive")
-            first.send_signal(signal.SIGSTOP)
+        campaigns.pause(first)
         second = stack.enter_context(campaigns.started("run", "--until-done"))
-        until(lambda: campaigns.statuses("pause")[1] == "completed")
+        until(lambda: campaigns.statuses("pause")[1] in ("completed", "failed"))
         assert campaigns.statuses("pause") == ["running", "completed"]
         first.kill()
         finishes(second)

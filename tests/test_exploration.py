@@ -10,6 +10,7 @@ import pytest
 from campaign_support import SEEDS, TOKEN, Campaigns, finishes, until
 from support import Project
 
+from harness.campaign import lifecycle
 from harness.system.local_http import json_response, serving
 
 OPENING = {"persona": "maintainer", "goal": "recall"}
@@ -37,8 +38,6 @@ def api(explored):
 @pytest.fixture
 def started(explored, server):
     """A running campaign that no scheduler serves, so that its turns stay queued."""
-    from harness.campaign import lifecycle
-
     names = []
 
     def start(name, **fields):
@@ -140,7 +139,7 @@ def test_a_planned_and_explored_campaign_reports_findings_apart_from_its_pass_ra
             "OPENAI_API_KEY": "unused",
         }
         with explored.started("run", "--until-done", env=judge) as scheduler:
-            until(lambda: api.get(campaign).json()["new_results"]["counts"] == {"accepted": 1})
+            assert until(lambda: api.get(campaign).json()["new_results"]["counts"]) == {"accepted": 1}
             for _ in range(2):
                 api.post(f"{campaign}/sessions", json=OPENING).raise_for_status()
             assert api.get(campaign).json()["new_results"]["runs"] == []

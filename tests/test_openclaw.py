@@ -5,7 +5,10 @@ import os
 import re
 import socket
 import subprocess
+import time
+from contextlib import suppress
 
+import httpx
 import pytest
 from campaign_support import SEEDS, TOKEN, Campaigns, finishes, until
 
@@ -21,6 +24,7 @@ def script(messages):
     results = [text_of(message) for message in messages if message["role"] == "tool"]
     prompt = "\n".join(text_of(message) for message in messages if message["role"] != "tool")
     location = os.path.expanduser(re.search(r"[^\s>]*powercontext-patrol/SKILL\.md", prompt)[0])  # noqa: PTH111
+    print(results[-1:])  # what a failure shows
     if not results:
         return "read", {"path": location}
     skill = results[0].replace("{baseDir}", location.removesuffix("/SKILL.md"))
@@ -76,6 +80,13 @@ def configuration(home, model_url, port):
     }
 
 
+def is_ready(port):
+    time.sleep(0.5)
+    with suppress(httpx.TransportError):
+        return httpx.get(f"http://127.0.0.1:{port}/readyz", trust_env=False).is_success
+    return False
+
+
 def test_openclaws_cron_job_writes_the_plan_and_completes_a_session(project):
     campaigns, home = Campaigns(project), project.folder / "home"
     campaigns.create("claw", "--scripted-model", seeds=SEEDS, planner="openclaw")
@@ -99,15 +110,15 @@ def test_openclaws_cron_job_writes_the_plan_and_completes_a_session(project):
 
         with Supervisor() as supervisor:
             gateway = supervisor.start("OpenClaw", ["openclaw", "gateway", "run"], env=env, cwd=home)
-            gateway.wait_until(lambda: re.search(r"\[gateway\].* ready", gateway.log.read_text()), seconds=300)
+            gateway.wait_until(lambda: is_ready(port), seconds=300)
             for _ in range(2):
-                command("sh", home / "workspace/skills/powercontext-patrol/cron.sh", "--json")
+                command("sh", home / "workspace/skills/powercontext-patrol/cron.sh", "--json", "--timeout", "120000")
             jobs = command("openclaw", "cron", "list", "--json")["jobs"]
             (job,) = [each for each in jobs if each["name"] == "powercontext-patrol"]
-            command("openclaw", "cron", "run", job["id"], "--wait")
+            command("openclaw", "cron", "run", job["id"], "--wait", "--timeout", "120000")
             assert len(campaigns.statuses("claw")) == 12
             until(lambda: campaigns.statuses("claw")[0] == "completed")
-            command("openclaw", "cron", "run", job["id"], "--wait")
+            command("openclaw", "cron", "run", job["id"], "--wait", "--timeout", "120000")
 
         (session,) = campaigns.peek("claw")["sessions"]
         assert (session["status"], session["experience"]["outcome"], session["manual"]) == ("closed", "achieved", False)

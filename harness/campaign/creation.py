@@ -6,10 +6,11 @@ from pathlib import Path
 
 from harness.campaign import lifecycle
 from harness.campaign.model import Campaign, Setup
-from harness.campaign.plan import CampaignPlan, checked_plan, refusal
+from harness.campaign.plan import CampaignPlan, checked_plan
 from harness.campaign.store import Store
 from harness.campaign.turns import turn_workload
 from harness.catalog.loading import load_catalog
+from harness.catalog.validation import problem_at
 from harness.catalog.workload import Workload
 from harness.catalog.yaml_text import Document
 from harness.errors import InputError, suggest
@@ -54,9 +55,11 @@ def planned_workloads(
     for number, entry in enumerate(plan.plan):
         if entry.workload not in catalog:
             problem = f"'{entry.workload}' is not in {setup.manifest}. {suggest(entry.workload, list(catalog))}"
-            raise InputError(refusal(document, ("plan", number, "workload"), problem))
+            raise InputError(problem_at(document, ("plan", number, "workload"), problem))
     workloads = {entry.workload: catalog[entry.workload] for entry in plan.plan}
     check_runnable(workloads.values(), plan, document, setup, conditions)
+    if setup.database == "oceanbase" and not conditions.external_url:
+        raise InputError("A private OceanBase database ends with its scheduler. Set POWERCONTEXT_CLIENT_SERVER_URL.")
     if setup.database == "seekdb" and not conditions.external_url:
         socket = setup.data / "seekdb/run/sql.sock"
         if len(os.fsencode(socket)) > _MAX_SOCKET_PATH:
@@ -74,7 +77,7 @@ def check_runnable(
             conditions.agent_model(turn_workload("exploration", "Hello."))
         except InputError:
             problem = "exploring needs the agent's model. Set BUB_MODEL and its key, or create with --scripted-model."
-            raise InputError(refusal(document, ("seeds",), problem)) from None
+            raise InputError(problem_at(document, ("seeds",), problem)) from None
 
 
 def adopt(store: Store, campaign: Campaign, entries: object, redactor: Redactor) -> bool:

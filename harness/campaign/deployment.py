@@ -15,6 +15,7 @@ from harness.errors import InputError, SetupError
 from harness.evidence.redaction import Redactor
 from harness.execution.executor import Executor, open_executor
 from harness.execution.rig import Rig
+from harness.execution.task_needs import TaskNeeds
 from harness.locks import exclusive
 
 
@@ -78,7 +79,7 @@ class Deployment:
                 if isinstance(rig := self._executor, Rig):
                     rig.warm_up([self.setup.database])
                     rig.server(self.setup.database)
-                    rig.sandboxes(plugin=True)
+                    rig.sandbox(TaskNeeds(), "no-network", plugin=True)  # opens none; fails if none can work
             except Exception:
                 self._executor = None
                 with self._closing:

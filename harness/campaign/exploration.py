@@ -17,7 +17,7 @@ from harness.campaign.plan import written_duration
 from harness.campaign.records import Experience, Remark
 from harness.campaign.store import Record, Store
 from harness.campaign.tables import MAX_TURN_CHARACTERS, UNSETTLED, sessions, turns
-from harness.catalog.fields import Name, Strict, Text
+from harness.catalog.fields import Name, Strict
 from harness.catalog.scenario import COMMAND_PREFIX
 from harness.errors import InputError, suggest
 
@@ -49,7 +49,7 @@ class Opening(Strict):
 
 
 class Speech(Strict):
-    message: Annotated[Text, Field(max_length=MAX_TURN_CHARACTERS), AfterValidator(_is_speech)]
+    message: Annotated[str, Field(max_length=MAX_TURN_CHARACTERS, pattern=r"\S"), AfterValidator(_is_speech)]
 
 
 def session_rows(connection: Connection, campaign: Campaign) -> Sequence[Record]:

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PlainSerializer, PlainValidator, WithJsonSchema, model_validator
 
 from harness.catalog.fields import Name, Share, Strict, Text, require_unique
-from harness.catalog.validation import validated
-from harness.catalog.yaml_text import Document
+from harness.catalog.validation import problem_at, validated
+from harness.catalog.yaml_text import Document, Location
 from harness.errors import InputError
 
 MAX_RUNS = 100_000
@@ -102,17 +102,12 @@ class CampaignPlan(Strict):
 
 def checked_plan(document: Document) -> CampaignPlan:
     plan = validated(CampaignPlan, document)
-    if problems := [refusal(document, *problem) for problem in _problems(plan)]:
+    if problems := [problem_at(document, *problem) for problem in _problems(plan)]:
         raise InputError("\n".join(problems[:20]))
     return plan
 
 
-def refusal(document: Document, location: tuple[str | int, ...], problem: str) -> str:
-    field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).removeprefix(".")
-    return f"{document.place(*location)}: {field}: {problem}"
-
-
-def _problems(plan: CampaignPlan) -> Iterator[tuple[tuple[str | int, ...], str]]:
+def _problems(plan: CampaignPlan) -> Iterator[tuple[Location, str]]:
     for key in ("window", "grace"):
         if not getattr(plan, key):
             yield (key,), "must be longer than nothing."

@@ -11,9 +11,9 @@ from sqlalchemy import Select, select
 from harness.campaign.model import Campaign, run_folder, timestamp
 from harness.campaign.store import Store
 from harness.campaign.tables import INTERRUPTED, analyses, runs, sessions, turns
-from harness.catalog.fields import Strict, Text
+from harness.catalog.fields import Strict
 
-Remark = Annotated[Text, Field(max_length=2000)]
+Remark = Annotated[str, Field(max_length=2000, pattern=r"\S")]
 
 
 @dataclass(frozen=True)

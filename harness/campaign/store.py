@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import URL, Connection, Executable, Row, create_engine, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
-from tenacity import Retrying, retry_if_exception_type, wait_fixed
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_fixed
 
 from harness.errors import InputError, SetupError
 
@@ -22,6 +22,9 @@ type Record = Row[*tuple[Any, ...]]
 
 class StoreError(SetupError):
     """The store gave no answer, or refused a statement. The transaction is undone."""
+
+
+_ON_FAILURE = retry_if_exception_type(StoreError)
 
 
 def store_url(written: str) -> URL:
@@ -72,7 +75,8 @@ class Store:
         if version not in (None, *known):
             raise SetupError(f"The store has schema {version}, from a later release of this package. Upgrade it.")
         if version != known[-1]:
-            self._upgrade()
+            # seekdb can show a table to one connection a moment after another has made it.
+            Retrying(retry=_ON_FAILURE, wait=wait_fixed(1), stop=stop_after_attempt(5), reraise=True)(self._upgrade)
 
     def _upgrade(self) -> None:
         from alembic import command
@@ -90,7 +94,7 @@ class Store:
                 holder.execute(text("begin immediate"))
                 yield holder
                 return
-            # An uncommitted row is the lock. On seekdb, GET_LOCK let two first migrations collide.
+            # An uncommitted row is the lock. On seekdb, GET_LOCK outlives the connection that took it.
             holder.execute(text(f"create table if not exists {LOCK_TABLE} (id integer primary key)"))
             holder.execute(text(f"insert /*+ query_timeout({_WAIT_SECONDS * 10**6}) */ into {LOCK_TABLE} values (1)"))
             with self.transaction() as connection:  # another, as every change of schema commits
@@ -110,4 +114,4 @@ def open_store(url: URL, *, create: bool = False) -> Store:
 
 def patiently[T](write: Callable[[], T]) -> T:
     """Waits for the store to come back, so that no result is lost to its outage."""
-    return Retrying(retry=retry_if_exception_type(StoreError), wait=wait_fixed(1))(write)
+    return Retrying(retry=_ON_FAILURE, wait=wait_fixed(1))(write)
