@@ -7,13 +7,14 @@ import threading
 import time
 from collections import Counter
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
 from campaign_support import Campaigns, finishes, new_scope_of, seekdb_store, until
 from support import BIN, ROOT, Project, fault_proxy, replace_in
 
-from harness.system.local_http import error_response, json_response
+from harness.system.local_http import error_response
 
 FAST = 86400  # the window passes in a second
 
@@ -126,7 +127,7 @@ def test_a_paused_scheduler_keeps_its_run_and_a_killed_ones_is_never_sent_again(
 
 @pytest.fixture(scope="module")
 def troubled(tmp_path_factory, server):
-    """One scheduler, and a target that is down for runs 2 and 3 of `outage`, and forgets from run 5 on."""
+    """One scheduler, and a target that is down for runs 2 and 3 of `outage`, and recalls nothing in runs 5 and 6."""
     campaigns, seen = Campaigns(Project(tmp_path_factory.mktemp("troubled"))), []
 
     def fault(request, forward):
@@ -137,7 +138,7 @@ def troubled(tmp_path_factory, server):
         if len(seen) in (3, 4) and scope:
             return error_response(502, "down", "The <b>target</b> is down.")
         if len(seen) in (6, 7) and request.path == "/v1/context/prepare":
-            return json_response({"status": "empty", "content": None})
+            return forward(replace(request, body=request.body.replace(b"Where is the queue?", b"unrelated")))
         return forward(request)
 
     with fault_proxy(server, fault) as campaigns.project.env:

@@ -85,7 +85,7 @@ class Episode:
         text += "went on failing" if self.before and self.before.verdict != "accepted" else "began to fail"
         text += f" at {written_duration(first.planned)} ({first.started_at}): {count} run{'s' * (count > 1)} {kind}"
         if self.after is None:
-            text += ", and none passed afterwards."
+            text += ", and no later run of this version passed."
         else:
             ending = "it passed again" if self.after.verdict == "accepted" else "it failed in another way"
             text += f", and {ending} at {written_duration(self.after.planned)}."
