@@ -155,6 +155,7 @@ def test_both_databases_through_doit(tmp_path):
     assert "up-to-date" in doit.run("info", task, program=[BIN / "doit"]).text
     assert "(0 executed)" in doit.run(task, program=[BIN / "doit"]).expect(0).text
     doit.run("clean", program=[BIN / "doit"]).expect(0)
+    assert not (results.output / "index.html").exists()
     assert "replay.json is missing" in doit.run("info", task, program=[BIN / "doit"]).text
     assert "'a=b' matches no workload" in doit.run("status", "--id", "a=b", program=[BIN / "doit"]).expect(2).text
 

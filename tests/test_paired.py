@@ -5,7 +5,7 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
-from support import ROOT, Project
+from support import ROOT, Project, ask
 
 SHIPPED = ("--id", "release-window", "--id", "upload-limit")
 OUTCOME = {"comparison": "task-outcome"}
@@ -24,7 +24,7 @@ def ran(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("paired"))
     shutil.copytree(ROOT / "workloads/paired", project.catalog)
     project.task("looks-around", LOOK_AROUND, evaluation=OUTCOME, **SPOKEN)
-    project.task("never-captures", ",true", ",true", evaluation={"recall_step": "s2"}, categories=["paired"])
+    project.task("never-captures", ",true", ask("Anything?"), evaluation={"recall_step": "s2"}, categories=["paired"])
     project.task(
         "too-slow", ",sleep 600", evaluation=OUTCOME, config="[agent]\ntimeout_sec = 1\n", categories=["paired"]
     )
@@ -50,16 +50,19 @@ def test_the_off_arm_has_no_plugin_or_setting(ran):
     assert not off["gateway"] and not off["capture_records"]
     recall = replay(ran, "release-window.off")["steps"][-1]
     assert (recall["output"], recall["rewards"]) == ("I do not know.", {"reward": 0})
-    assert "powercontext_context" not in json.dumps(replay(ran, "release-window.off")["spans"])
+    assert "not found" in replay(ran, "never-captures.off")["steps"][1]["error"], "Bub knows none of its commands"
 
 
 def test_an_on_run_that_never_captured_is_an_integration_failure_counted_apart(ran):
     assert "Integration failure: The agent captured nothing before step 's2'" in ran.first_run.expect(3).text
     overall = ran.result["overall"]
     assert overall["on"]["endings"] == {"passed": 3, "failed": 1, "integration failure": 1, "error": 0}
-    assert overall["off"]["endings"] == {"passed": 2, "failed": 3, "integration failure": 0, "error": 0}
+    assert overall["off"]["endings"] == {"passed": 1, "failed": 3, "integration failure": 0, "error": 1}
     assert [overall["difference"][count] for count in ("wins", "losses", "ties")] == [2, 0, 2]
-    assert [case.get("name") for case in ran.junit.findall(".//testcase[error]")] == ["never-captures.on"]
+    assert [case.get("name") for case in ran.junit.findall(".//testcase[error]")] == [
+        "never-captures.on",
+        "never-captures.off",
+    ]
 
 
 def test_an_arm_that_ran_out_of_time_gets_no_second_try(ran):

@@ -35,7 +35,7 @@ class Run(Command):  # type: ignore[misc]
         if arguments and not arguments[0].startswith("-"):
             stage, _colon, target = arguments.pop(0).partition(":")
             database, _slash, workload = target.partition("/")
-            if stage not in (stages := ["execute", "evaluate", "render"]):
+            if stage not in (stages := ["execute", "evaluate", "render", "summary"]):
                 print(
                     f"error: '{stage}' is not a command or a task. {suggest(stage, [*COMMANDS, *stages])}",
                     file=sys.stderr,
@@ -51,8 +51,9 @@ def task_chains() -> Iterator[dict[str, Any]]:
 
     from harness.cli.selection import add_selection_options, selected_targets
     from harness.evidence.redaction import Redactor
-    from harness.graph.freshness import plan
-    from harness.graph.schedule import chain_tasks
+    from harness.graph.freshness import Stage, plan
+    from harness.graph.schedule import chain_tasks, task_name
+    from harness.graph.summary import PAGES, summary_is_fresh
 
     add_selection_options(parser := argparse.ArgumentParser())
     try:
@@ -62,6 +63,16 @@ def task_chains() -> Iterator[dict[str, Any]]:
     for each in plans:
         for task in chain_tasks(each, _through_acceptance):
             yield {"basename": task.pop("name"), **task}
+    output = plans[0].target.output
+    yield {
+        "basename": "summary",
+        "doc": ", ".join(PAGES),
+        "actions": [(_through_acceptance, [None])],
+        "targets": [str(output / name) for name in PAGES],
+        "task_dep": [task_name(Stage.RENDER, each) for each in plans],
+        "uptodate": [summary_is_fresh(output, plans)],
+        "clean": True,
+    }
 
 
 def _through_acceptance(_: object) -> NoReturn:

@@ -44,6 +44,8 @@ def run_against_baseline(
 ) -> Compared:
     """`executor` runs the build under test alone."""
     output, nested, conditions = targets[0].output, baseline[0].output, baseline[0].conditions
+    if conditions.build == targets[0].conditions.build:
+        progress.announce("The baseline is the build under test. Pass --powercontext to test another.")
     with locked(nested, progress), locked(output, progress):
         plans = [plan(target, force=policy.force) for target in baseline]
         if is_stale := any(each.first_stage < Stage.DONE for each in plans):

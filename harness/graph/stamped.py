@@ -1,6 +1,6 @@
 """Files that sum up many targets. Like any artifact, each is made again only when it is stale or damaged."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from harness.digests import code_digest
@@ -11,14 +11,16 @@ def ensure_pages(
     folder: Path, templates: dict[str, str], made_from: str, values: Callable[[], dict[str, object]]
 ) -> None:
     """Takes each page's template by the page's name."""
-    inputs = {"results": made_from, "templates": code_digest("report")}
-    for name, template in templates.items():
-        if not _fresh_stamp(folder / name, inputs):
-            from harness.report.html import render_html
-            from harness.report.rendering import render_markdown
+    for name in stale_pages(folder, templates, made_from):
+        from harness.report.html import render_html
+        from harness.report.rendering import render_markdown
 
-            render = render_markdown if name.endswith(".md") else render_html
-            write_page(folder / name, render(template, **values()), inputs)
+        render = render_markdown if name.endswith(".md") else render_html
+        write_page(folder / name, render(templates[name], **values()), _page_inputs(made_from))
+
+
+def stale_pages(folder: Path, names: Iterable[str], made_from: str) -> list[str]:
+    return [name for name in names if not _fresh_stamp(folder / name, _page_inputs(made_from))]
 
 
 def ensure_result[T](path: Path, made_from: str, kind: type[T], work_out: Callable[[], T]) -> tuple[T, str]:
@@ -30,6 +32,10 @@ def ensure_result[T](path: Path, made_from: str, kind: type[T], work_out: Callab
         return adapter.validate_json(path.read_bytes()), stamp.seal
     result = work_out()
     return result, write_json(path, adapter.dump_python(result, mode="json"), inputs, {}).seal
+
+
+def _page_inputs(made_from: str) -> dict[str, str]:
+    return {"results": made_from, "templates": code_digest("report")}
 
 
 def _fresh_stamp(path: Path, inputs: dict[str, str]) -> Stamp | None:

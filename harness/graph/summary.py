@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from harness.digests import digest_of
-from harness.evidence.files import EVALUATION, REPORT, Stamp, withdraw
-from harness.graph.stamped import ensure_pages, ensure_result
+from harness.evidence.files import EVALUATION, REPLAY, REPORT, Stamp, read_stamp, withdraw
+from harness.graph.freshness import Plan
+from harness.graph.stamped import ensure_pages, ensure_result, stale_pages
 from harness.report.outcome import Attempt, Outcome, Work
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ TRIALS = "trials.json"
 PAIRS = "paired.json"
 COMPARISON = "comparison.json"
 
-_PAGES = {REPORT: "matrix.md.j2", "summary.md": "summary.md.j2", "junit.xml": "junit.xml.j2", INDEX: "index.html.j2"}
+PAGES = {REPORT: "matrix.md.j2", "summary.md": "summary.md.j2", "junit.xml": "junit.xml.j2", INDEX: "index.html.j2"}
 _PAIRED_PAGES = {REPORT: "paired.md.j2", "junit.xml": "junit.xml.j2", INDEX: "paired.html.j2"}
 COMPARISON_PAGES = {f"comparison.{kind}": f"comparison.{kind}.j2" for kind in ("md", "xml", "html")}
 
@@ -34,7 +35,7 @@ def outcome_of(workload: str, database: str, folder: str, evaluation: Stamp, wor
 
 
 def withdraw_summary(output: Path) -> None:
-    for name in (*_PAGES, TRIALS, PAIRS):
+    for name in (*PAGES, TRIALS, PAIRS):
         withdraw(output / name)
     withdraw_comparison(output)
 
@@ -51,8 +52,19 @@ def write_summary(output: Path, outcomes: Sequence[Outcome], *, compared: bool =
         trials = _trials(output, outcomes, made_from)
     else:
         withdraw(output / TRIALS)
-    _write_pages(output, _PAGES, outcomes, f"{made_from} {compared}", trials=trials, compared=compared)
+    _write_pages(
+        output, PAGES, outcomes, made_from + ("-compared" if compared else ""), trials=trials, compared=compared
+    )
     return trials
+
+
+def summary_is_fresh(output: Path, plans: Sequence[Plan]) -> bool:
+    outcomes = [
+        outcome_of(each.target.workload.id, each.target.database, each.target.name, each.evaluation, "reused")
+        for each in plans
+        if each.evaluation
+    ]
+    return len(outcomes) == len(plans) and not stale_pages(output, PAGES, _digest(outcomes))
 
 
 def write_paired_summary(output: Path, outcomes: Sequence[Outcome]) -> "PairedResult":
@@ -74,11 +86,18 @@ def write_paired_summary(output: Path, outcomes: Sequence[Outcome]) -> "PairedRe
 def _trials(output: Path, outcomes: Sequence[Outcome], made_from: str) -> "TrialsResult":
     from harness.evaluation.trials import TrialsResult, sum_up_trials
 
-    verdicts = defaultdict(list)
-    for outcome in outcomes:
-        if outcome.verdict != "skipped":
-            verdicts[outcome.workload, outcome.database].append(outcome.verdict)
-    return ensure_result(output / TRIALS, made_from, TrialsResult, partial(sum_up_trials, verdicts))[0]
+    def work_out() -> TrialsResult:
+        verdicts, first_inputs = defaultdict(list), dict[tuple[str, str], dict[str, str]]()
+        for outcome in sorted(outcomes, key=lambda each: each.attempt.trial):
+            key = outcome.workload, outcome.database
+            stamp = read_stamp((output / outcome.report).with_name(REPLAY)) if outcome.report else None
+            # `rescore` also finds the later trials that a command with another build left behind.
+            is_left_behind = isinstance(stamp, Stamp) and first_inputs.setdefault(key, stamp.inputs) != stamp.inputs
+            if outcome.verdict != "skipped" and not is_left_behind:
+                verdicts[key].append(outcome.verdict)
+        return sum_up_trials(verdicts)
+
+    return ensure_result(output / TRIALS, made_from, TrialsResult, work_out)[0]
 
 
 def _write_pages(

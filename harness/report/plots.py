@@ -36,6 +36,7 @@ _STYLE: dict[Any, Any] = {
     "ytick.color": LINE,
     "xtick.labelcolor": MUTED,
     "ytick.labelcolor": INK,
+    "lines.solid_capstyle": "butt",
     "legend.frameon": False,
 }
 
