@@ -2,33 +2,18 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from harness.report import plots
-from harness.report.text import figure, one_line, printable
-
-
-class _Environment(Environment):
-    def getattr(self, obj: Any, attribute: str) -> Any:
-        """Jinja reaches a key only after an AttributeError, which doubles the time for a large page of plain data."""
-        return obj[attribute] if type(obj) is dict and attribute in obj else super().getattr(obj, attribute)
+from harness.report.environment import Templates
+from harness.report.text import printable
 
 
 @cache
-def _templates() -> Environment:
-    templates = _Environment(
-        loader=PackageLoader("harness.report"),
-        undefined=StrictUndefined,
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        auto_reload=False,
-    )
-    templates.filters |= {"shortened": one_line, "figure": figure, "marked": _marked}
+def _templates() -> Templates:
+    templates = Templates(autoescape=True)
+    templates.filters["marked"] = _marked
     templates.globals["plots"] = plots
     return templates
 

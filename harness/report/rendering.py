@@ -3,27 +3,16 @@
 from functools import cache
 from typing import TYPE_CHECKING
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from harness.report.text import figure, markdown_text, one_line
+from harness.report.environment import Templates
+from harness.report.text import markdown_text
 
 if TYPE_CHECKING:
     from harness.evaluation.result import Evaluation
 
 
 @cache
-def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader("harness.report"),
-        undefined=StrictUndefined,
-        finalize=markdown_text,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        auto_reload=False,
-    )
-    templates.filters |= {"shortened": one_line, "figure": figure}
-    return templates
+def _templates() -> Templates:
+    return Templates(finalize=markdown_text)
 
 
 def render_markdown(template: str, /, **values: object) -> str:
