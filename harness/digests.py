@@ -36,4 +36,7 @@ def _hashed_files(folder: str, prefix: str, ignore: tuple[str, ...]) -> Iterator
 @cache
 def code_digest(*parts: str) -> str:
     """The digest of the named parts of this package, as this process first saw them."""
-    return digest_of([tree_digest(PACKAGE / part, ignore=("__pycache__",)) for part in parts])
+    paths = [PACKAGE / part for part in parts]
+    return digest_of(
+        [file_sha256(path) if path.suffix else tree_digest(path, ignore=("__pycache__",)) for path in paths]
+    )

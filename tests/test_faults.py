@@ -237,3 +237,11 @@ def test_many_replays_are_rescored_in_order_and_a_bad_one_fails_alone(copy):
     (copy.folder / "many/077/replay.json").write_text("{")
     rows = [line.split() for line in copy.run("rescore", "many").expect(3).text.splitlines() if line[:3].isdecimal()]
     assert [(row[0], row[2]) for row in rows] == [(f"{n:03}", "error" if n == 77 else "accepted") for n in range(100)]
+
+
+def test_rescoring_one_target_takes_away_a_summary_that_it_contradicts(copy):
+    copy.run("rescore", copy.target("a")).expect(0)
+    assert (copy.output / "report.md").exists()
+    replace_in(copy.catalog / "a.yaml", "- Sigstore", "- GPG")
+    copy.run("rescore", copy.target("a")).expect(1)
+    assert not list(copy.output.glob("[!.]*.*"))

@@ -14,8 +14,8 @@ from urllib.parse import quote, quote_plus, unquote
 MARKER = "[REDACTED]"
 
 _SECRET_NAME = re.compile(
-    r"(?:^|[_-])(?:(?:API|ACCESS|AUTH|PRIVATE|SECRET)?(?:KEY|TOKEN)|SECRETS?|\w*PASSWORD|PASSWD|PASSPHRASE|PASS"
-    r"|(?<=_)PWD|(?<=_)PAT|AUTHORIZATION|CREDENTIALS?|COOKIE)(?:$|[_-])",
+    r"(?:^|[_-])(?:(?:API|ACCESS|AUTH|PRIVATE|SECRET)?(?:KEYS?|TOKEN)|SECRETS?|\w*PASSWORD|PASSWD|PASSPHRASE|PASS"
+    r"|(?<=_)PWD|(?<=_)PAT|(?<=-)AUTH|AUTHORIZATION|CREDENTIALS?|COOKIE)(?:$|[_-])",
     re.IGNORECASE,
 )
 # A name that says something about a secret, such as X_TOKEN_LIMIT or SSH_KEY_FILE, holds a setting.
@@ -28,6 +28,7 @@ _SETTING_NAME = re.compile(
 _PLACEHOLDERS = {"0", "1", "true", "false", "none", "null", "empty", "dummy", "unused", "ollama", "lm-studio"}
 _URL_CREDENTIALS = re.compile(r"(?:^|://)(?P<user>[^\s:/]*)(?::(?!//)(?P<password>\S*))?@[\w\[]")
 _URL_PARAMETER = re.compile(r"[?&](?P<name>[\w-]+)=(?P<value>[^&#\s]+)")
+_HEADER = re.compile(r"(?P<name>[\w-]+)[=:] *(?P<value>[^,\n]+)")
 _SHORT = 8  # a shorter secret is also a piece of ordinary words, so it is removed only where it stands alone
 # Keys whose values come from a fixed vocabulary. A password that happens to be "active" must not break them.
 _VOCABULARY = frozenset(
@@ -85,7 +86,7 @@ class Redactor:
         if (redacted := self.text(text)) == text:
             return content
         if name.endswith((".json", ".jsonl")):
-            with suppress(ValueError):
+            with suppress(ValueError, RecursionError):
                 documents = text.strip().split("\n") if name.endswith("l") else [text]
                 redacted = "".join(json.dumps(self._foreign(json.loads(each))) + "\n" for each in documents)
         return redacted.encode(errors="surrogateescape")
@@ -121,11 +122,12 @@ def _secrets_in(name: str, value: Any) -> Iterator[str]:
         if is_secret:
             yield from (value, value.strip(), re.sub(r"(?i)^(bearer|basic|token) +", "", value.strip()))
         for url in _URL_CREDENTIALS.finditer(value):
-            # A long user name with no password is a token, as in https://TOKEN@host.
-            secret = url["password"] or (url["user"] if len(url["user"]) >= 20 and "://" in value else "")
-            yield from (secret, unquote(secret))
-        for parameter in _URL_PARAMETER.finditer(value):
-            yield from _secrets_in(parameter["name"], unquote(parameter["value"]))
+            # A long user name is a token, as in https://TOKEN@host. An @ may be in the password, or start a git ref.
+            user, password = url["user"].partition("@")[0] if "://" in value else "", url["password"] or ""
+            for secret in (user if len(user) >= 20 else "", password, password.partition("@")[0]):
+                yield from (secret, unquote(secret))
+        for pair in (_HEADER if name.upper().endswith("HEADERS") else _URL_PARAMETER).finditer(value):
+            yield from _secrets_in(pair["name"], unquote(pair["value"]))
 
 
 def _spellings(secret: str) -> Iterator[str]:

@@ -1,6 +1,9 @@
 """Puts a new replay into a target's folder without ever losing the last complete one."""
 
+import re
+import secrets
 import shutil
+import time
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +12,8 @@ from harness.evidence.redaction import Redactor
 from harness.evidence.replay import Replay
 
 # Counted apart, so that no run of failures can push out a complete replay.
-KEPT = {"complete": 3, "failed": 2}
+KEPT = {"complete": 3, "failed": 2, "unverified": 3}
+_OUR_JOB = re.compile(r"\.?\d{8}T\d+-[0-9a-f]+(\.partial)?")  # another tool's job folders are not ours to remove
 
 
 def store_replay(
@@ -37,22 +41,17 @@ def keep_earlier_replay(folder: Path) -> None:
     if isinstance(stamp, Stamp):
         name = f"{stamp.notes['run_id']}.{'failed' if stamp.notes['failure'] else 'complete'}.json"
     else:  # damaged, or from another tool: someone may still want it
-        name = f"unverified-{int(earlier.stat().st_mtime)}.failed.json"
+        name = f"{time.strftime('%Y%m%dT%H%M%S', time.gmtime())}-{secrets.token_hex(3)}.unverified.json"
     write_atomically(folder / HISTORY / name, earlier.read_bytes())
 
 
 def _prune(folder: Path, current_run: str) -> None:
     runs = {current_run}
     for kind, count in KEPT.items():
-        newest_first = sorted((folder / HISTORY).glob(f"*.{kind}.json"), key=_age_order, reverse=True)
+        newest_first = sorted((folder / HISTORY).glob(f"*.{kind}.json"), reverse=True)  # a run ID starts with its time
         runs.update(path.name.removesuffix(f".{kind}.json") for path in newest_first[:count])
         for path in newest_first[count:]:
             path.unlink()
     for job in (folder / HARBOR_JOBS).glob("*"):
-        if job.name not in runs:
+        if job.name not in runs and _OUR_JOB.fullmatch(job.name):
             shutil.rmtree(job)
-
-
-def _age_order(path: Path) -> tuple[bool, str]:
-    # A run ID starts with its time. File times would not survive a copy of the folder.
-    return not path.name.startswith("unverified"), path.name

@@ -9,7 +9,17 @@ from pathlib import Path
 from harness.catalog.loading import load_catalog
 from harness.catalog.workload import Spec, Workload
 from harness.errors import InputError
-from harness.evidence.files import EVALUATION, HARBOR_JOBS, HISTORY, REPLAY, REPORT, withdraw, write_atomically
+from harness.evidence.files import (
+    EVALUATION,
+    HARBOR_JOBS,
+    HISTORY,
+    REPLAY,
+    REPORT,
+    Stamp,
+    read_stamp,
+    withdraw,
+    write_atomically,
+)
 from harness.evidence.reading import StoredReplay, read_replay
 from harness.evidence.redaction import Redactor
 from harness.evidence.store import keep_earlier_replay
@@ -31,15 +41,15 @@ def rescore(source: Path, output: Path | None, manifest: Path | None, progress: 
         raise InputError(f"{source}: no such file or folder. Run acceptance first, or name a replay.")
     if output and output.is_file():
         raise InputError(f"--output {output}: is a file. Name a folder.")
-    scorer = _Scorer(manifest, follows_catalog=source.is_dir())
     if not source.is_dir():
         output = output or (source.parent if source.name == REPLAY else default_output() / "rescored" / source.stem)
-        stored = read_replay(source)
-        with locked(output, progress):
+        stored, scorer = read_replay(source), _Scorer(manifest, _output_root(output), follows_catalog=False)
+        with locked(scorer.root, progress):
             return output, [scorer.score(source, stored, scorer.spec_for(source, stored), output, ".")]
     replays = _replays_in(source)
     output = output or (source if replays[0].name == REPLAY else default_output() / "rescored")
-    with locked(output, progress):
+    scorer = _Scorer(manifest, _output_root(output), follows_catalog=True)
+    with locked(scorer.root, progress):
         return output, _rescore_folder(source, replays, output, scorer)
 
 
@@ -57,6 +67,8 @@ def _rescore_folder(source: Path, replays: list[Path], output: Path, scorer: "_S
             return scorer.score(path, stored, scorer.spec_for(path, stored), output, place)
         except InputError as error:
             _withdraw_reports(output / place)
+            if scorer.root is not output:
+                withdraw_summary(scorer.root)
             return Outcome(
                 Path(place).name, Path(place).parent.name or "unknown", "error", scorer.redactor.text(str(error))
             )
@@ -69,6 +81,14 @@ def _rescore_folder(source: Path, replays: list[Path], output: Path, scorer: "_S
     if has_summary:
         write_summary(output, outcomes)
     return outcomes
+
+
+def _output_root(folder: Path) -> Path:
+    """The output folder that holds `folder`, if that is one database's or one target's part of it."""
+    for each in (resolved := folder.resolve(), resolved.parent):
+        if each.name in DATABASES:
+            return each.parent
+    return folder
 
 
 def _withdraw_reports(folder: Path) -> None:
@@ -97,6 +117,7 @@ def _json_files(root: Path) -> Iterator[Path]:
 @dataclass
 class _Scorer:
     manifest: Path | None
+    root: Path
     follows_catalog: bool
     """In a folder, a replay is scored by the current version of the manifest that it was run from."""
     redactor: Redactor = field(default_factory=Redactor.from_environment)
@@ -119,8 +140,11 @@ class _Scorer:
     def score(self, path: Path, stored: StoredReplay, spec: Spec, output: Path, place: str) -> Outcome:
         folder = output / place
         stored = self._placed(path, stored, folder)
+        earlier = read_stamp(folder / EVALUATION) if self.root is not output else None
         _withdraw_reports(folder)
         evaluation = write_evaluation(folder, stored, spec, self.redactor, rescored=True)
+        if earlier and not (isinstance(earlier, Stamp) and earlier.notes["verdict"] == evaluation.notes["verdict"]):
+            withdraw_summary(self.root)  # it covers targets that this command does not, and now shows this one wrongly
         write_report(folder, evaluation)
         return outcome_of(spec.id, stored.replay.environment.database, place, evaluation, "evaluated")
 

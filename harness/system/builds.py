@@ -12,7 +12,7 @@ PINNED_RELEASE = "1.4.1"
 OLDEST_RELEASE = (1, 3)
 PLUGIN_FOLDER = "integrations/bub"
 
-_VERSION = re.compile(r"v?((\d+)\.(\d+)(\.\d+)?(?:(?:a|b|rc|\.post|\.dev)\d+)*)")
+_VERSION = re.compile(r"v?(\d+)\.(\d+)(\.\d+)?((?:(?:a|b|rc|\.post|\.dev)\d+)*)")
 _GIT_URL = re.compile(r"(?:git\+)?(?P<url>[a-z+]+://[^/]*/[^@#]+|[\w.-]+@[\w.-]+:[^@#]+)(?:[@#](?P<ref>.+))?")
 
 
@@ -56,9 +56,9 @@ def resolve_build(text: str | Build | None) -> Build:
     if not isinstance(text, str):
         return text or Release(PINNED_RELEASE)
     if version := _VERSION.fullmatch(text):
-        if (int(version[2]), int(version[3])) < OLDEST_RELEASE:
+        if (int(version[1]), int(version[2])) < OLDEST_RELEASE:
             raise InputError(f"PowerContext {text} has another Memory API. Use 1.3.0 or later.")
-        return Release(version[1] if version[4] else f"{version[2]}.{version[3]}.0")
+        return Release(f"{version[1]}.{version[2]}{version[3] or '.0'}{version[4]}")
     if (folder := Path(text).expanduser()).is_dir():
         for needed in ("pyproject.toml", "src/powercontext", f"{PLUGIN_FOLDER}/pyproject.toml"):
             if not (folder / needed).exists():
