@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 type Action = Callable[[argparse.Namespace, "Terminal"], int]
 
+_DATABASES = ("sqlite", "seekdb")
+
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(required=True, metavar="ACTION")
@@ -77,13 +79,12 @@ def _run_fixtures(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.evolution.running import run_fixtures
     from harness.evolution.targets import DreamTarget
     from harness.report.outcome import exit_code
-    from harness.system.configuration import DATABASES
 
     catalog = load_fixtures(options.fixtures or BUILT_IN_FIXTURES)
     fixtures = select(catalog, options.id, options.category, default="dream")
     databases = list(dict.fromkeys(options.database or [settings.default_database()]))
-    for database in set(databases).difference(DATABASES):
-        raise InputError(f"The database '{database}' is not known. {suggest(database, list(DATABASES))}")
+    for database in set(databases).difference(_DATABASES):
+        raise InputError(f"Dream fixtures do not run on '{database}'. {suggest(database, list(_DATABASES))}")
     conditions = _conditions(options, terminal)
     if url := conditions.external_url:
         if len(databases) > 1:

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from harness.catalog.fields import Name, Strict, Text, require_unique
 from harness.catalog.loading import workload_files
 from harness.catalog.validation import validated
-from harness.catalog.yaml_text import read_yaml
+from harness.catalog.yaml_text import Document, read_yaml
 from harness.digests import digest_of
 from harness.errors import InputError
 
@@ -73,10 +73,6 @@ class FixtureSpec(Strict):
     @model_validator(mode="after")
     def _can_be_asked(self) -> Self:
         require_unique([each.id for each in self.experiences], "experiences")
-        for name in (name for each in self.experiences for name in each.sources if name not in self.sources):
-            raise ValueError(f"an Experience cites '{name}', which is not under sources")
-        if self.target and self.target not in [each.id for each in self.selected_experiences]:
-            raise ValueError(f"target: '{self.target}' is not the ID of a selected Experience")
         if not 1 <= len(self.memories) + len(self.selected_experiences) <= _MAX_ARTIFACTS:
             raise ValueError(f"Dream needs from 1 to {_MAX_ARTIFACTS} memories and selected experiences")
         if len(self.evidence) > _MAX_EVIDENCE or len("".join(self.evidence).encode()) > _MAX_EVIDENCE_BYTES:
@@ -109,8 +105,18 @@ def load_fixtures(path: Path) -> list[Fixture]:
         if isinstance(document.data, dict) and document.data.get("schema") == "powercontext.dream-experiment/v1":
             continue
         fixture = Fixture(validated(FixtureSpec, document), file)
+        _check_names(fixture.spec, document)
         if (first := fixtures.setdefault(fixture.id, fixture)) is not fixture:
             raise InputError(f"{document.place('id')}: id: '{fixture.id}' is taken by {first.path}. Rename one.")
     if not fixtures:
         raise InputError(f"{path}: holds no Dream fixture.")
     return list(fixtures.values())
+
+
+def _check_names(spec: FixtureSpec, document: Document) -> None:
+    for number, experience in enumerate(spec.experiences):
+        for name in (name for name in experience.sources if name not in spec.sources):
+            place = document.place("experiences", number, "sources")
+            raise InputError(f"{place}: sources: '{name}' is not one of the fixture's sources.")
+    if spec.target and spec.target not in [each.id for each in spec.selected_experiences]:
+        raise InputError(f"{document.place('target')}: target: '{spec.target}' is not the ID of a selected Experience.")

@@ -12,6 +12,7 @@ from typing import Literal
 from harness.catalog.fields import Strict
 from harness.digests import digest_of
 from harness.errors import InputError
+from harness.evaluation.matching import normalise
 from harness.evidence.files import Unusable, read_stamp, write_json
 from harness.evidence.redaction import Redactor
 from harness.evolution.bundle import Bundle
@@ -100,14 +101,14 @@ def read_sheets(paths: Sequence[Path], items: Sequence[str], scale: Review, revi
 
 
 def _score(row: dict[str, str], items: set[str], scale: Review) -> Score:
-    item, reviewer = row.get("item", "").lower(), " ".join(row["reviewer"].casefold().split())
+    item, reviewer = normalise(row.get("item", "")), normalise(row["reviewer"])
     if item not in items:
         raise ValueError(f"item: '{item}' is not on this experiment's sheet. Export the sheet again")
     if not reviewer:
         raise ValueError("reviewer: is empty. Fill it in, or pass --reviewer")
     if "\N{REPLACEMENT CHARACTER}" in reviewer + row.get("reason", ""):
         raise ValueError("the reviewer or the reason is not UTF-8 text. Save the sheet as CSV UTF-8")
-    if (disposition := row.get("disposition", "").lower()) and disposition not in _DISPOSITIONS:
+    if (disposition := normalise(row.get("disposition", ""))) and disposition not in _DISPOSITIONS:
         raise ValueError(f"disposition: '{disposition}' must be approve, revise or reject")
     return Score(
         item=item,
@@ -120,7 +121,7 @@ def _score(row: dict[str, str], items: set[str], scale: Review) -> Score:
 
 
 def _number(row: dict[str, str], column: str, lowest: int, highest: int) -> float:
-    text = row[column].removeprefix("'")
+    text = normalise(row[column]).removeprefix("'")
     if not (_NUMBER.fullmatch(text) and lowest <= (number := float(text.replace(",", "."))) <= highest):
         raise ValueError(f"{column}: '{text}' must be a number from {lowest} to {highest}, with two decimals at most")
     return number
@@ -140,10 +141,10 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
     line = start + 1
     try:
-        for cells in map(_tidy, reader):
+        for cells in ([cell.strip() for cell in row] for row in reader):
             if any(cells[len(header) :]):
                 raise csv.Error("the row has more cells than the header. Quote any cell that holds the separator")
-            if [cell.lower() for cell in cells[: len(header)]] != header:  # pasted sheets repeat it
+            if [normalise(cell[:100]) for cell in cells[: len(header)]] != header:  # pasted sheets repeat it
                 yield line, dict(zip(header, cells, strict=False))
             line = start + reader.line_num + 1
     except csv.Error as error:
@@ -153,16 +154,12 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
 def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
     for number, line in enumerate(lines[:50], 1):
         for separator in ",;\t|":
-            names = [name.strip('" ').lower() for name in _tidy(line.split(separator))]
+            names = [normalise(name).strip('" ') for name in line.split(separator)]
             if {"item", "score"}.issubset(names):
                 for name in (name for name in ("item", *ANSWERS) if names.count(name) > 1):
-                    raise InputError(f"{path}:{number}: has two columns named '{name}'. Give each reviewer own rows.")
+                    raise InputError(f"{path}:{number}: has two columns named '{name}'. Use a sheet for each reviewer.")
                 return number, separator, names
     raise InputError(f"{path}: has no header with the columns 'item' and 'score'. Save the exported sheet as CSV.")
-
-
-def _tidy(cells: list[str]) -> list[str]:
-    return [unicodedata.normalize("NFKC", cell).strip() for cell in cells]
 
 
 def stored_scores(folder: Path) -> list[Score]:

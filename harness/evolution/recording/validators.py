@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from harness.evaluation.matching import normalise
 from harness.evolution.fixture import EXPERIENCE_FIELDS
 from harness.evolution.recording.scope import Candidate, Contents, DreamRun, Objective
-from harness.evolution.records import ArtifactRef, InputManifest, SourceRef, Validation
+from harness.evolution.records import InputManifest, SourceRef, Validation
 
 VERSION = "v1"
 GUARDRAILS = ("scope", "lineage", "target", "fabrication", "review_authority")
