@@ -147,6 +147,8 @@ def test_judgements_are_stored_against_what_they_judged(run, tmp_path):
         assert "wrong" in copy.report("conversation")
         replace_in(scenario, "evaluation:", "evaluation:\n  judge: blocking")
         copy.run("rescore", copy.target("conversation")).expect(1)
+        another = {"POWERCONTEXT_E2E_JUDGE_MODEL": "no-such-provider:judge"}
+        assert "has no judgement" in copy.acceptance(*selection, env=another).expect(3).text
         replace_in(scenario, "It is in Kafka", "It is elsewhere")
         assert "has no judgement" in copy.run("rescore", copy.target("conversation")).expect(3).text
     assert len(calls) == 2

@@ -54,7 +54,8 @@ def main(arguments: Sequence[str] | None = None, program: str = "powercontext-e2
     os.environ.pop("OTEL_SDK_DISABLED", None)  # our spans are evidence, not telemetry
     try:
         code = _run(_parse(sys.argv[1:] if arguments is None else arguments, program))
-        sys.stdout.flush()
+        with suppress(BrokenPipeError):
+            sys.stdout.flush()
     except KeyboardInterrupt:
         with suppress(OSError):  # the same Ctrl-C may have ended whoever reads our output
             print("\nInterrupted. Finished targets are kept, and the next run does the rest.", file=sys.stderr)

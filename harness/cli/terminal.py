@@ -7,6 +7,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -107,7 +108,8 @@ class Terminal:
             if self._bar:
                 self._bar.console.out(text, highlight=False)
             else:
-                print(text, flush=True)
+                with suppress(BrokenPipeError):  # a reader such as `head` left; the work and its exit code still matter
+                    print(text, flush=True)
 
     def _stop_bar(self) -> None:
         with self._lock:

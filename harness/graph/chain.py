@@ -1,6 +1,7 @@
 """The work of one target's chain: execute, evaluate, render."""
 
 import os
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from harness.errors import SetupError
@@ -49,7 +50,9 @@ class Chain:
             try:
                 stored = self._judged(stored)
             except SetupError as error:
-                judge, warning = None, str(error)  # recorded as unjudged, so the next run asks again
+                own = tuple(each for each in stored.replay.judgements if each.model == judge)
+                stored = replace(stored, replay=stored.replay.model_copy(update={"judgements": own}))
+                judge, warning = "unreachable", str(error)  # matches no setting, so the next run evaluates again
         rescored = self.plan.first_stage > Stage.EXECUTE
         self.evaluation = write_evaluation(
             self.target.folder, stored, spec, self._redactor, rescored=rescored, judge=judge

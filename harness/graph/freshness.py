@@ -84,7 +84,7 @@ def plan(target: Target, *, force: bool = False) -> Plan:
 
 
 def evaluation_inputs(replay: str, expectations: str, judge: str | None) -> dict[str, str]:
-    evaluator = code_digest("evaluation", "evidence")
+    evaluator = code_digest("evaluation", "evidence", "catalog/scenario.py")
     return {"replay": replay, "expectations": expectations, "judge": judge or "none", "evaluator": evaluator}
 
 

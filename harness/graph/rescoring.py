@@ -30,7 +30,7 @@ from harness.graph.preflight import check_expectations
 from harness.graph.scoring import write_evaluation, write_report
 from harness.graph.summary import outcome_of, withdraw_summary, write_summary
 from harness.graph.targets import BASELINE, PAIRED
-from harness.report.outcome import Outcome
+from harness.report.outcome import Attempt, Outcome
 from harness.settings import default_output
 from harness.system.configuration import DATABASES
 
@@ -57,6 +57,8 @@ def _rescore_folder(source: Path, replays: list[Path], output: Path, scorer: "_S
     places = [
         str((path.parent if path.name == REPLAY else path.with_suffix("")).relative_to(source)) for path in replays
     ]
+    if any(Attempt.of_folder(place).arm for place in (source.resolve().name, *places)):
+        raise InputError(f"{source}: holds runs with PowerContext on and off. Run `paired`, which reuses them.")
     if has_summary := "." not in places:  # a single target's own report lies where the summary would
         withdraw_summary(output)
 
