@@ -76,6 +76,18 @@ def secret_across_the_cut(replay):
             each["text"] = f"{each['text'][:1990]}[REDACTED]{each['text'][2010:]}"
 
 
+def prints(output, *, forbidding, command=",cat notes"):
+    """`CONTEXT` in the output stands for the context that the session really printed."""
+
+    def edit(replay):
+        step, session = replay["steps"][0], replay["task"]["sessions"][0]
+        step["output"] = output.replace("CONTEXT", step["output"])
+        step["input"] = session["input"] = command
+        session["forbidden_output"] = [forbidding]
+
+    return edit
+
+
 KEPT, ACCOUNTED, DELIVERED = "acknowledged_writes_kept", "memory_accounted_for", "delivered_context_cites_memory"
 CASES = {
     "unchanged": ([], None),
@@ -93,17 +105,34 @@ CASES = {
     "given-an-old-revision": ([delivered('"revision":2', '"revision":1'), delivered("Oak", "Elm")], DELIVERED),
     "given-forgotten-memory": ([delivered("#Oak", "#secret")], DELIVERED),
     "given-a-strangers-memory": ([captures, delivered("#Oak", "art_other")], DELIVERED),
+    "forbidden-beside-a-quoted-context": ([prints("CONTEXT\nIt is Ash.", forbidding="Ash")], "output_as_expected"),
+    "forbidden-only-in-the-envelope": ([prints("CONTEXT", forbidding="citation", command=ask("meeting"))], None),
+    "blank-output": ([prints(" ", forbidding="Ash")], "output_as_expected"),
     "search-finds-forgotten-memory": ([found_by_search("secret")], "search_finds_current_memory"),
     "search-finds-one-twice": ([found_by_search("Oak")], "search_finds_current_memory"),
 }
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_exactly_the_right_check_fails(real, name):
-    edits, check = CASES[name]
+def evaluated(real, *edits):
     document = copy.deepcopy(real)
     for edit in edits:
         edit(document)
     replay = Replay.model_validate_json(json.dumps(document))
-    assertions = evaluate(replay, replay.task, rescored=True).case.assertions
+    return evaluate(replay, replay.task, rescored=True)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_exactly_the_right_check_fails(real, name):
+    edits, check = CASES[name]
+    assertions = evaluated(real, *edits).case.assertions
     assert [failed for failed, result in assertions.items() if not result.value] == ([check] if check else [])
+
+
+def test_a_flush_in_a_later_session_does_not_put_the_blame_on_extraction(real):
+    def flushes_late(replay):
+        replay["task"]["sessions"][0]["expected_memory"] = ["News"]
+        replay["steps"].append(replay["steps"][0] | {"id": "later"})
+        replay["gateway"].append(replay["gateway"][-1] | {"operation": "flush", "step": "later"})
+
+    (fact,) = evaluated(real, captures, flushes_late).facts
+    assert fact.explanation == "Its Source was captured and never flushed."

@@ -173,6 +173,8 @@ class ExpectedOutput(Check):
         texts = answers(step)
         if missing := [each for each in session.expected_output if not any(contains(text, each) for text in texts)]:
             yield f"{who} lacked {listed(missing)}. It was {listed(texts) or 'empty'}."
+        if session.forbidden_output and not step.output.strip():
+            yield f"{who} is blank, so holding nothing forbidden shows nothing."
         yield forbidden_in(texts, session.forbidden_output, f"{who} held")
 
 

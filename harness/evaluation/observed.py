@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic_evals.otel.span_tree import SpanTree
 
 from harness.catalog.fields import MemoryEvaluation
-from harness.catalog.scenario import Scenario, Session
+from harness.catalog.scenario import PLUGIN_COMMAND, Scenario, Session
 from harness.catalog.workload import Spec, memory_evaluation
 from harness.evaluation.matching import contains, may_contain
 from harness.evaluation.wording import listed, quoted
@@ -135,9 +135,11 @@ class Question:
 
 
 def answers(step: Step) -> list[str]:
-    """A step's output or, where that is a prepared context, its items."""
+    """What a step answered. The plugin's context command answers with its items, and not their envelope."""
     items = decode_items(step.output)
-    return [step.output] if items is None else [item.content for item in items]
+    texts = [item.content for item in items or ()]
+    is_context = items is not None and step.input.lstrip().startswith(f"{PLUGIN_COMMAND}context")
+    return texts if is_context else [step.output, *texts]
 
 
 def forbidden_in(texts: list[str], fragments: tuple[str, ...], who: str) -> str | None:

@@ -86,7 +86,8 @@ class _Tracer:
             found = f"that Memory says {quoted(entry.text)}" if entry else "Memory does not list it"
             return f"PowerContext acknowledged the write, and {found}."
         if writes and all(write.operation == "capture" for write in writes):
-            flushed_to = max((flush.position or 0 for flush in self.run.passed("flush")), default=0)
+            flushes = (flush for flush in self.run.passed("flush") if self.run.came_before(flush, moment))
+            flushed_to = max((flush.position or 0 for flush in flushes), default=0)
             if all((write.position or 0) > flushed_to for write in writes):
                 return "Its Source was captured and never flushed."
             return "Its Source was flushed, and extraction left it out."
