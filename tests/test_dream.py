@@ -189,9 +189,9 @@ def test_a_payload_past_its_retention_is_never_replayed_and_is_erased_without_ex
     write_json(path, aged, stamp.inputs, {})
 
     assert "output_payload" not in replayed(copy, path)[0]["attempt"]["result"]
-    assert "midnight" in path.read_text()  # replay writes nothing
+    assert "Freeze the clock" in path.read_text()  # replay writes nothing
     assert record(copy).expect(0).work("executing") == set()
-    assert "midnight" not in path.read_text()
+    assert "Freeze the clock" not in path.read_text()
 
 
 def test_a_bundle_from_powercontexts_own_tool_replays_with_its_gap_in_the_denominator(project):

@@ -123,7 +123,7 @@ def _score(row: dict[str, str], items: set[str], scale: Review) -> Score:
 def _number(row: dict[str, str], column: str, lowest: int, highest: int) -> float:
     text = normalise(row[column]).removeprefix("'")
     if not (_NUMBER.fullmatch(text) and lowest <= (number := float(text.replace(",", "."))) <= highest):
-        raise ValueError(f"{column}: '{text}' must be a number from {lowest} to {highest}, with two decimals at most")
+        raise ValueError(f"{column}: '{row[column]}' must be a number from {lowest} to {highest}, to two decimals")
     return number
 
 
