@@ -12,7 +12,7 @@ import httpx
 import pytest
 from campaign_support import SEEDS, TOKEN, Campaigns, finishes, until
 
-from harness.system.local_http import Response, serving
+from harness.system.local_http import Response, json_response, serving
 from harness.system.processes import Supervisor
 from harness.system.scripted.agent import text_of
 
@@ -23,7 +23,7 @@ def script(messages):
     """The model's next tool call. It finds the skill in its prompt, reads it, and fills in the skill's own commands."""
     results = [text_of(message) for message in messages if message["role"] == "tool"]
     prompt = "\n".join(text_of(message) for message in messages if message["role"] != "tool")
-    location = os.path.expanduser(re.search(r"[^\s>]*powercontext-patrol/SKILL\.md", prompt)[0])  # noqa: PTH111
+    location = re.search(r"[^\s>]*powercontext-patrol/SKILL\.md", prompt)[0]
     print(results[-1:])  # what a failure shows
     if not results:
         return "read", {"path": location}
@@ -31,7 +31,7 @@ def script(messages):
     look, plan, opening, turn, close = re.findall(r"```sh\n(.*?)```", skill, re.DOTALL)
     steps, blanks = [look], {}
     if len(results) > 1:
-        (campaign,) = json.loads(results[1])["campaigns"]
+        (campaign,) = json.loads(re.search(r'{"campaigns".*}', results[1])[0])["campaigns"]
         steps += [plan] if campaign["status"] == "planning" else [opening, turn, turn, close]
         seeds = {kind[:-1].upper(): listed[0]["id"] for kind, listed in campaign["seeds"].items()}
         blanks = {"CAMPAIGN": campaign["id"], "WORKLOAD": "project-database-decision", "NUMBER": "1", **seeds}
@@ -48,6 +48,8 @@ def script(messages):
 
 
 def scripted_user(request):
+    if request.method == "GET":  # OpenClaw asks a local provider for its models before each job
+        return json_response({"object": "list", "data": [{"id": "user"}]})
     delta, finish = {"content": "Patrolled."}, "stop"
     messages = json.loads(request.body)["messages"]
     if call := script(messages):

@@ -49,7 +49,7 @@ def run_turn(store: Store, owner: str, deployment: "Deployment", turn: Record) -
             scope_id, reply, error = _converse(deployment, turn, scope_id)
     except Exception as failure:
         error = INTERRUPTED if deployment.closed else describe(failure)
-    redacted = deployment.conditions.redactor.json({"reply": reply, "error": error})
+    redacted = deployment.conditions.redactor.json({"reply": reply, "error": error or None})
     values: dict[str, Any] = {name: text and text[:MAX_TURN_CHARACTERS] for name, text in redacted.items()}
     status = "failed" if error else "completed"
 
