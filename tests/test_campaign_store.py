@@ -87,6 +87,7 @@ def past_its_window(store, campaign):
     return read_campaign(store, campaign.id)
 
 
+@pytest.mark.filterwarnings("ignore:Unknown schema content")
 def test_commands_that_meet_an_empty_store_at_once_migrate_it_to_the_tables_in_the_code(project, url):
     campaigns = Campaigns(project, url)
     creations = (lambda n=n: campaigns.try_to_create(f"c{n}", plan=[{"workload": WORKLOAD}]) for n in range(3))
@@ -95,7 +96,12 @@ def test_commands_that_meet_an_empty_store_at_once_migrate_it_to_the_tables_in_t
     with campaigns.store.transaction() as connection:
         options = {"version_table": VERSION_TABLE, "include_name": lambda name, *_: name != LOCK_TABLE}
         context = MigrationContext.configure(connection, opts=options)
-        assert compare_metadata(context, tables.metadata) == []
+        differences = compare_metadata(context, tables.metadata)
+        if not campaigns.store.file:  # SQLAlchemy cannot read OceanBase's keys back, so ask for this one
+            assert [kind for kind, _ in differences] == ["add_constraint"]
+            assert differences.pop()[1].name in str(connection.exec_driver_sql("show index from campaign_runs").all())
+        assert differences == []
+        connection.exec_driver_sql(f"delete from {VERSION_TABLE}")  # as a kill in mid-migration would leave it
     assert "already has" in campaigns.try_to_create("c0", plan=[{"workload": WORKLOAD}]).expect(2).text
 
 

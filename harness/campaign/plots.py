@@ -1,6 +1,6 @@
 """The plots of a campaign's report."""
 
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from markupsafe import Markup
@@ -32,11 +32,11 @@ def trend_plots(analysis: Analysis) -> dict[str, Markup]:
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2 if label != "runs" else 4)
 
     def outcomes(axes: "Axes") -> None:
-        stacks = [accumulate((tally.counts[name] for name in _OUTCOMES), initial=0) for tally in periods.values()]
-        floors = list(zip(*stacks, strict=True))
-        for floor, (name, colour) in zip(floors, _OUTCOMES.items(), strict=False):
+        floor = [0] * len(periods)
+        for name, colour in _OUTCOMES.items():
             heights = [tally.counts[name] for tally in periods.values()]
             axes.bar(hours, heights, width, floor, color=colour, label=name)
+            floor = [below + height for below, height in zip(floor, heights, strict=True)]
         axes.locator_params(axis="y", integer=True)
         frame(axes, "runs")
 

@@ -6,7 +6,7 @@ session    running -> closed | expired | cancelled
 analysis   queued -> generating -> completed | failed
 """
 
-from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, MetaData, String, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Double, Integer, MetaData, String, Table, Text, UniqueConstraint
 
 metadata = MetaData()
 
@@ -48,7 +48,8 @@ runs = Table(
     Column("verdict", String(16)),
     Column("headline", Text),
     Column("measures", JSON(none_as_null=True)),
-    Index("campaign_runs_by_status", "status", "campaign_id", "planned"),
+    # An index, in the form that is made in one statement with its table.
+    UniqueConstraint("status", "campaign_id", "planned", "entry", "occurrence", name="campaign_runs_by_status"),
 )
 
 schedulers = Table(

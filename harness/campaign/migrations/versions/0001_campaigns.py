@@ -4,7 +4,7 @@ OceanBase commits each statement by itself, so every one must be safe to repeat 
 """
 
 from alembic import op
-from sqlalchemy import JSON, Boolean, Column, Double, Integer, String, Text, inspect
+from sqlalchemy import JSON, Boolean, Column, Double, Integer, String, Text, UniqueConstraint
 
 revision = "0001"
 down_revision = None
@@ -42,11 +42,10 @@ def upgrade() -> None:
         Column("verdict", String(16)),
         Column("headline", Text),
         Column("measures", JSON),
+        UniqueConstraint("status", "campaign_id", "planned", "entry", "occurrence", name="campaign_runs_by_status"),
         if_not_exists=True,
         mysql_charset="utf8mb4",
     )
-    if not inspect(op.get_bind()).has_index("campaign_runs", "campaign_runs_by_status"):
-        op.create_index("campaign_runs_by_status", "campaign_runs", ["status", "campaign_id", "planned"])
     op.create_table(
         "campaign_schedulers",
         Column("id", String(32), primary_key=True),
