@@ -45,7 +45,7 @@ def collect(order: Order, rig: Rig) -> Iterator[Collected]:
     try:
         with run.noting_errors():
             run.execute()
-        yield Collected(run.replay(), run.job if run.job.exists() else None, run.redactor)
+        yield Collected(run.replay(), run.redacted_job, run.redactor)
     finally:
         shutil.rmtree(run.folder, ignore_errors=True)
 
@@ -60,6 +60,7 @@ class _Run:
         self.run_id = f"{self.started_at:%Y%m%dT%H%M%S%f}"[:-3] + f"-{secrets.token_hex(3)}"
         self.folder = rig.supervisor.folder("run")
         self.job = self.folder / "jobs" / self.run_id
+        self.redacted_job: Path | None = None
         self.errors: list[str] = []
         self.step_errors: list[str] = []
         # The replay's fields and its environment's, each filled in as soon as it is known.
@@ -162,6 +163,7 @@ class _Run:
             for name in (*names, *folders):
                 if (safe := self.redactor.text(name)) != name and "agent" in folder.relative_to(self.job).parts:
                     (folder / name).rename(folder / safe)
+        self.redacted_job = self.job if self.job.exists() else None
 
     def _read_trial(self, trial: TrialResult, follower: StepFollower) -> None:
         failures = {result.step_name: result.exception_info for result in trial.step_results or ()}
@@ -219,6 +221,8 @@ class _Run:
         )
         flushed = any(exchange.operation == "flush" for exchange in self.evidence.get("gateway", ()))
         took_part = {models.agent, models.embedding, models.generation if flushed else None} - {None, "unknown"}
+        is_live = bool(took_part) and SCRIPTED not in took_part
+        is_unknown = flushed and models.generation == "unknown"  # the user's server may have asked a real model
         settings = conditions.agent_settings(self.workload)
         environment = Environment(
             database=self.database,
@@ -226,7 +230,7 @@ class _Run:
             agent_model=self.agent_model,
             agent_settings={name: without_credentials(name, value) for name, value in settings.items()},
             models=models,
-            evidence_mode="live" if took_part and SCRIPTED not in took_part else "deterministic",
+            evidence_mode="live" if is_live else None if is_unknown else "deterministic",
             started_at=self.started_at,
             finished_at=datetime.now(UTC),
             **self.environment,

@@ -99,7 +99,7 @@ class Conditions:
             "settings": self._digest(settings),
             "adapter": f"harbor {version('harbor')}, python {sys.version_info.major}.{sys.version_info.minor}",
             "sandbox": self.sandbox,
-            "collector": code_digest("execution", "system", "evidence"),
+            "collector": code_digest("execution", "system", "evidence", "catalog/scenario.py"),
         }
 
     @cached_property
