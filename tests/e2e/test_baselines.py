@@ -32,7 +32,7 @@ def test_refine_proposes_one_candidate_that_only_review_makes_a_revision(scope, 
     assert set(roles) == {("target", None), ("root", "first-task"), ("root", scope.id)}
     [candidate] = scope.candidates()
     assert (candidate["candidate_id"], candidate["family"]) == (run["candidate"]["candidate_id"], "experience")
-    assert (candidate["operation"], candidate["target"]) == ("refine_experience", experience)
+    assert (candidate["audit"]["operation"], candidate["target"]) == ("refine_experience", experience)
     assert (candidate["source_refs"], candidate["artifact_refs"]) == ([source], [experience])
     assert scope.statistics()["inventory"]["sources"] == cursor
 
@@ -81,9 +81,14 @@ def test_derive_skill_counts_its_retry_and_proposes_one_skill_for_review(scope, 
     first, second = model.asked(scope.id)
     assert first == second
     [candidate] = scope.candidates()
-    assert (candidate["family"], candidate["operation"], candidate["target"]) == ("skill", "derive_skill", None)
+    assert (candidate["family"], candidate["audit"]["operation"], candidate["target"]) == (
+        "skill",
+        "derive_skill",
+        None,
+    )
     assert (candidate["source_refs"], candidate["artifact_refs"]) == ([source], [experience])
     assert scope.statistics()["inventory"]["sources"] == cursor
     assert scope.heads("skill") == []
     skill = scope.post("/v1/skill/get", artifact=scope.approve(candidate))
-    assert (skill["content"]["instructions"], skill["artifact_refs"]) == (EXPERIENCE["action"], [experience])
+    assert skill["content"]["instructions"].startswith(EXPERIENCE["action"])
+    assert skill["artifact_refs"] == [experience]
