@@ -53,7 +53,7 @@ def main(arguments: Sequence[str] | None = None, program: str = "powercontext-e2
     os.environ.update(NO_CALLS_HOME)
     os.environ.pop("OTEL_SDK_DISABLED", None)  # our spans are evidence, not telemetry
     try:
-        code = _run(_parse(sys.argv[1:] if arguments is None else arguments, program))
+        code = _run(parse(sys.argv[1:] if arguments is None else arguments, program))
         with suppress(BrokenPipeError):
             sys.stdout.flush()
     except KeyboardInterrupt:
@@ -65,7 +65,7 @@ def main(arguments: Sequence[str] | None = None, program: str = "powercontext-e2
     os._exit(code)  # everything is stopped and written; unloading the libraries would take a tenth of a second
 
 
-def _parse(arguments: Sequence[str], program: str) -> argparse.Namespace:
+def parse(arguments: Sequence[str], program: str) -> argparse.Namespace:
     description = "Checks whether a PowerContext build remembers what an agent told it, and where a fact was lost."
     parser = argparse.ArgumentParser(prog=program, description=description, allow_abbrev=False)
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="print the version and exit")
