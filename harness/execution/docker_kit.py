@@ -9,10 +9,9 @@ from pathlib import Path
 
 from harness.digests import digest_of, file_sha256
 from harness.execution.bubblewrap import GUEST, KIT
-from harness.settings import setting
 from harness.system.cache import Announce, cached
 from harness.system.processes import Supervisor
-from harness.system.runtime import BASE_PYTHON, SITE_PACKAGES, Runtime
+from harness.system.runtime import BASE_PYTHON, SITE_PACKAGES, Runtime, run_uv
 
 _PYTHON_IMAGE = f"python:{sys.version_info.major}.{sys.version_info.minor}-slim-bookworm"
 _PACKER = GUEST / "pack_python.py"
@@ -61,17 +60,13 @@ def _portable_python(supervisor: Supervisor, announce: Announce, *, from_image: 
 
 def _linux_dependencies(runtime: Runtime, supervisor: Supervisor, announce: Announce) -> Path:
     """The runtime's own versions, as Linux wheels. PowerContext and its plugin are pure Python."""
-    from uv import find_uv_bin
-
     pins = sorted(f"{name}=={version}" for name, version in runtime.versions.items() if name not in _NOT_DEPENDENCIES)
     target = f"{platform.machine().replace('arm64', 'aarch64')}-manylinux_2_36"
 
     def install(folder: Path) -> None:
-        command: list[str | Path] = [find_uv_bin(), "pip", "install", "--quiet", "--no-deps", "--compile-bytecode"]
+        command: list[str | Path] = ["pip", "install", "--no-deps", "--compile-bytecode"]
         command += ["--python", BASE_PYTHON, "--python-platform", target, "--target", folder, *pins]
-        index = setting("POWERCONTEXT_E2E_PIP_INDEX_URL") or setting("PIP_INDEX_URL")
-        env = {**({"UV_DEFAULT_INDEX": index} if index else {}), **os.environ}
-        supervisor.run("Installing the agent for containers: uv", command, env=env, cwd=supervisor.scratch)
+        run_uv(supervisor, "Installing the agent for containers", *command)
 
     key = digest_of([SITE_PACKAGES, target, pins])
     return cached("container-dependencies", key, "the agent's dependencies for containers", install, announce)

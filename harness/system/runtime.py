@@ -148,15 +148,18 @@ class _Builder:
         self._uv("pip", "install", "--no-deps", "--no-sources", "--compile-bytecode", *arguments)
 
     def _uv(self, *arguments: str | Path) -> None:
-        from uv import find_uv_bin
-
-        index = setting("POWERCONTEXT_E2E_PIP_INDEX_URL") or setting("PIP_INDEX_URL")
-        env = {**({"UV_DEFAULT_INDEX": index} if index else {}), **os.environ}
-        name = f"Building PowerContext {self.build.label}: uv"
-        self.supervisor.run(name, [find_uv_bin(), "--quiet", *arguments], env=env, cwd=self.supervisor.scratch)
+        run_uv(self.supervisor, f"Building PowerContext {self.build.label}", *arguments)
 
     def _git(self, folder: Path, *arguments: str | Path) -> str:
         return self.supervisor.run(f"git {arguments[0]}", ["git", *arguments], env=git_environment(), cwd=folder)
+
+
+def run_uv(supervisor: Supervisor, purpose: str, *arguments: str | Path) -> None:
+    from uv import find_uv_bin
+
+    index = setting("POWERCONTEXT_E2E_PIP_INDEX_URL") or setting("PIP_INDEX_URL")
+    env = {**({"UV_DEFAULT_INDEX": index} if index else {}), **os.environ}
+    supervisor.run(f"{purpose}: uv", [find_uv_bin(), "--quiet", *arguments], env=env, cwd=supervisor.scratch)
 
 
 def snapshot_checkout(checkout: Path, destination: Path) -> Path:
