@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness import settings
-from harness.cli.selection import _positive
+from harness.cli.selection import positive
 from harness.errors import InputError
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add = action("run", _schedule, "run the scheduler for every campaign in the store").add_argument
     add("--until-done", action="store_true", help="exit once every campaign has ended and is analysed")
     add("--scheduler", metavar="ADDRESS", help="execute on this Dask cluster")
-    add("-n", "--jobs", type=_positive, default=2, help="runs at once in one campaign (default: %(default)s)")
+    add("-n", "--jobs", type=positive, default=2, help="runs at once in one campaign (default: %(default)s)")
 
     add = action("status", _status, "show a campaign and its runs", "id").add_argument
     add("--json", action="store_true", help="print everything, as JSON")

@@ -48,7 +48,7 @@ def add_selection_options(parser: argparse.ArgumentParser, *, paired: bool = Fal
     add(
         "-n",
         "--jobs",
-        type=_positive,
+        type=positive,
         default=min((os.cpu_count() or 1) + 1, 8),
         help="targets at once (default: %(default)s)",
     )
@@ -82,12 +82,12 @@ def announce_server(targets: "list[Target]", terminal: "Terminal") -> None:
 
 
 def _trials(text: str) -> int:
-    if (trials := _positive(text)) > MAX_TRIALS:
+    if (trials := positive(text)) > MAX_TRIALS:
         raise argparse.ArgumentTypeError(f"{text} is more than the limit of {MAX_TRIALS}")
     return trials
 
 
-def _positive(text: str) -> int:
+def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1 up")
     return int(text)
