@@ -154,3 +154,13 @@ def test_the_published_schemas_are_current_and_fit_the_catalog(project):
         document = yaml.safe_load(path.read_bytes())
         validators[document["schema"]].validate(document)
         assert not validators[document["schema"]].is_valid(document | {"evaluation": {"probse": []}})
+
+
+@pytest.mark.parametrize("checksum_entry", ["checksum: &pinned abc", "checksum"])
+def test_pin_refuses_what_it_could_only_corrupt(project, checksum_entry):
+    path = project.task("t", FACT, evaluation={})
+    text = "schema: powercontext.e2e-task/v1\nid: t\ncategories: [a]\n"
+    text += f"dataset: {{path: tasks, task_id: t, {checksum_entry}}}\n"
+    path.write_text(text := f"{text}execution: {{}}\nevaluation: {{probes: [{{id: p, query: q}}]}}\n")
+    assert "must be one plain word" in project.run("pin", path).expect(2).text
+    assert path.read_text() == text

@@ -53,7 +53,9 @@ def _edit(document: Document, text: str, checksum: str) -> tuple[int, int, str]:
             if (
                 not isinstance(value, yaml.ScalarNode)
                 or value.style in ("|", ">")
-                or value.start_mark.index < key.end_mark.index
+                or ":"
+                not in text[key.end_mark.index + offset : value.start_mark.index + offset]  # an alias, or no value
+                or text.startswith("&", value.start_mark.index + offset)
             ):
                 raise InputError(f"{document.place('dataset', 'checksum')}: dataset.checksum: must be one plain word.")
             start, end, quote = value.start_mark.index + offset, value.end_mark.index + offset, value.style or ""

@@ -134,4 +134,4 @@ class Workload:
 
 
 def expectations_digest(spec: Spec) -> str:
-    return digest_of(spec.model_dump_json(exclude={"categories"}))
+    return digest_of(spec.model_dump_json(exclude={"categories": True, "provenance": {"source"}, "dataset": {"path"}}))

@@ -44,8 +44,10 @@ def evaluate_arm(replay: Replay, spec: Spec, *, rescored: bool) -> Evaluation:
 
 def _ending(replay: Replay, evidence: Evaluation, scored_step: str | None, misuse: str | None) -> tuple[Ending, str]:
     if timed_out(replay):
-        return "failed", f"The agent ran out of time. {evidence.headline}"
-    if evidence.verdict != "accepted":
+        had_its_chance = any(step.id == scored_step and step.status != "skipped" for step in replay.steps)
+        if not (misuse and (replay.arm == "off" or had_its_chance)):
+            return "failed", f"The agent ran out of time. {evidence.headline}"
+    elif evidence.verdict != "accepted":
         return "error", evidence.headline
     if misuse:
         return "integration failure", f"Integration failure: {misuse}"

@@ -40,7 +40,9 @@ class Rig:
         self._lock = threading.Lock()
 
     def warm_up(self, databases: Iterable[str]) -> None:
-        """Starts everything at once, without waiting for any of it."""
+        """Starts everything at once, without waiting for any of it. What failed to start earlier is tried again."""
+        with self._lock:
+            self._parts = {name: part for name, part in self._parts.items() if not (part.done() and part.exception())}
         if self.conditions.sandbox != "docker":
             self._sandboxes_part(plugin=True)
         for database in databases:

@@ -79,6 +79,8 @@ def _beyond_bubblewrap(config: dict[str, Any]) -> Iterator[str]:
     environment = config.get("environment", {})
     if (image := environment.get("docker_image")) and not _PLAIN_IMAGE.fullmatch(image):
         yield f"the image {image}"
+    if environment.get("os", "linux") != "linux":
+        yield f"the OS {environment['os']}"
     if environment.get("gpus"):
         yield "a GPU"
     for phase in _phases(config):

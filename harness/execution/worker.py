@@ -1,5 +1,6 @@
 """A Dask worker's side of a run. It keeps its own runtime, server and sandbox, and its own credentials."""
 
+import atexit
 import io
 import json
 import os
@@ -7,7 +8,9 @@ import shutil
 import tarfile
 import tempfile
 import threading
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -24,6 +27,7 @@ from harness.system.builds import Build, Checkout, GitCommit
 from harness.system.runtime import snapshot_checkout
 
 _rigs: dict[tuple[object, ...], Rig] = {}
+_in_use = Counter[tuple[object, ...]]()
 _rigs_lock = threading.Lock()
 
 
@@ -35,6 +39,7 @@ class Parcel:
     task: bytes | None
     database: str
     arm: Literal["on", "off"] | None
+    scope_id: str | None
     build: Build | None
     checkout: bytes | None
     scripted_agent: bool
@@ -53,6 +58,7 @@ class Parcel:
             task=pack(workload.task_folder) if workload.task_folder else None,
             database=order.database,
             arm=order.arm,
+            scope_id=order.scope_id,
             build=build,
             checkout=_packed_checkout(build) if isinstance(build, Checkout) else None,
             scripted_agent=conditions.scripted_agent,
@@ -71,20 +77,27 @@ class Result:
 
 def execute_parcel(parcel: Parcel, claim: Callable[[], bool] | None) -> Result:
     os.environ.update(NO_CALLS_HOME)
-    rig = _rig_for(parcel)
+    with _rig_for(parcel) as rig:
+        return _execute(parcel, claim, rig)
+
+
+def _execute(parcel: Parcel, claim: Callable[[], bool] | None, rig: Rig) -> Result:
     folder = rig.supervisor.folder("parcel")
     try:
         workload = Workload(parcel.spec, Document(Path(f"{parcel.spec.id}.yaml")))
         vars(workload)["task_folder"] = parcel.task and unpack(parcel.task, folder / workload.id)
         # Were these to differ, the replay's stamp would describe a run that never happened.
-        ours = rig.conditions.inputs(workload, parcel.database) | {"database": parcel.inputs["database"]}
+        ours = rig.conditions.inputs(workload, parcel.database)
+        if parcel.database != "oceanbase" or "unknown" in parcel.inputs["database"]:
+            del ours["database"]  # SQLite comes with each machine's Python, and a client need not reach the cluster
         if differing := [name for name, digest in ours.items() if parcel.inputs[name] != digest]:
             raise SetupError(f"A worker differs from this machine in: {', '.join(differing)}. Give both the same.")
+        rig.warm_up([parcel.database])
         if claim and not claim():
             raise SetupError(
                 "This run was started once and its worker was lost. It may have cost money, so it is not repeated."
             )
-        with rig.collect(Order(workload, parcel.database, parcel.arm)) as collected:
+        with rig.collect(Order(workload, parcel.database, parcel.arm, scope_id=parcel.scope_id)) as collected:
             replay = collected.redactor.json(collected.replay.model_dump(mode="json"))
             return Result(json.dumps(replay), pack(collected.job) if collected.job else None)
     except HarnessError as error:
@@ -93,17 +106,37 @@ def execute_parcel(parcel: Parcel, claim: Callable[[], bool] | None) -> Result:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _rig_for(parcel: Parcel) -> Rig:
-    """Rigs live as long as the worker's process, and their processes end with it."""
+@contextmanager
+def _rig_for(parcel: Parcel) -> Iterator[Rig]:
+    """A rig stays warm until the worker ends, or another build takes its place while it is idle."""
     key = (parcel.build and parcel.build.identity, parcel.scripted_agent, parcel.sandbox)
     with _rigs_lock:
         if key not in _rigs:
-            conditions = Conditions(parcel.build, external_server_url(), parcel.scripted_agent, sandbox=parcel.sandbox)
-            _rigs[key] = rig = Rig(conditions, print)
-            if isinstance(parcel.build, Checkout) and parcel.checkout:
-                folder = unpack(parcel.checkout, rig.supervisor.folder("checkout") / parcel.build.folder.name)
-                rig.conditions = replace(conditions, build=replace(parcel.build, folder=folder))
-        return _rigs[key]
+            for idle in [other for other in _rigs if not _in_use[other]]:
+                _rigs.pop(idle).__exit__()
+            _rigs[key] = _new_rig(parcel)
+        _in_use[key] += 1
+    try:
+        yield _rigs[key]
+    finally:
+        with _rigs_lock:
+            _in_use[key] -= 1
+
+
+def _new_rig(parcel: Parcel) -> Rig:
+    conditions = Conditions(parcel.build, external_server_url(), parcel.scripted_agent, sandbox=parcel.sandbox)
+    rig = Rig(conditions, print)
+    if isinstance(parcel.build, Checkout) and parcel.checkout:
+        folder = unpack(parcel.checkout, rig.supervisor.folder("checkout") / parcel.build.folder.name)
+        rig.conditions = replace(conditions, build=replace(parcel.build, folder=folder))
+    return rig
+
+
+@atexit.register
+def _close_rigs() -> None:
+    """Their processes would end by themselves, but a database on a cluster has to be dropped."""
+    while _rigs:
+        _rigs.popitem()[1].__exit__()
 
 
 @cache

@@ -40,7 +40,8 @@ def cluster_url() -> URL:
     port = url.port or _DEFAULT_PORT
     if url.get_backend_name() != "mysql" or not (url.username and url.host) or "@" in url.host or not 0 < port < 2**16:
         raise unusable
-    return URL.create("mysql+pymysql", url.username, url.password, url.host, port, query=url.query)
+    query = url.difference_update_query(["db", "database"]).query  # either would override the disposable database
+    return URL.create("mysql+pymysql", url.username, url.password, url.host, port, query=query)
 
 
 def cluster_version(url: URL) -> str:
