@@ -91,10 +91,14 @@ class Scope:
         self.id = deployment.client.create_scope(name)
 
     def post(self, path, **body):
-        return self.deployment.client.call("POST", path, {"scope_id": self.id, **body})
+        return self.deployment.client.call("POST", self._spelled(path), {"scope_id": self.id, **body})
 
     def status_of(self, path, **body):
-        return self.deployment.client.send("POST", path, {"scope_id": self.id, **body}).status_code
+        return self.deployment.client.send("POST", self._spelled(path), {"scope_id": self.id, **body}).status_code
+
+    def _spelled(self, path):
+        is_older = self.deployment.server.version.startswith("1.3.")
+        return path.replace("/candidates/", "/artifact-candidates/") if is_older else path
 
     def get(self, path):
         return self.deployment.client.send("GET", f"/v1/scopes/{self.id}{path}").raise_for_status().json()

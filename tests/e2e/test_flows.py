@@ -124,9 +124,12 @@ def test_the_cli_approves_a_candidate(scope, deployment, tmp_path):
 
 
 def test_mcp_tools_share_memory_with_http(scope, deployment):
+    headers = {"accept": "application/json, text/event-stream"}
+
     def mcp(method, **params):
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        answer = deployment.client.send("POST", "/mcp/", request, {"accept": "application/json, text/event-stream"})
+        answer = deployment.client.send("POST", "/mcp/", request, headers)
+        headers.update({name: value for name, value in answer.headers.items() if name == "mcp-session-id"})
         return json.loads(answer.text.partition("data: ")[2])["result"]
 
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "suite", "version": "1"}}
