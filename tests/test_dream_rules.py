@@ -123,7 +123,7 @@ def test_a_doubtful_row_is_refused_with_its_line(tmp_path, row, message):
         read(tmp_path, b"item,reviewer,score\nitem-1,synthetic,4\n" + row)
 
 
-def gate(pairs, minimum, tokens=(100, 100), failing=None, reviewers=2):
+def gate(pairs, minimum, tokens=(100, 100), failing=None, reviewers=2, failure_costs=0):
     """The gate for workloads whose baseline and shadow have these synthetic scores."""
     model = read_bundle(ROOT / "tests/data/artifact-evolution-bundle.json")
     bundles, scores = {}, []
@@ -132,7 +132,7 @@ def gate(pairs, minimum, tokens=(100, 100), failing=None, reviewers=2):
         for arm, score, used in zip(("baseline", "shadow"), pair, tokens, strict=True):
             result = model.attempts[0].result.model_copy(update={"proposal_digest": digest([number, arm])})
             failed = [Validation(validator_id=failing, version="v1", status="failed")] if score is None else []
-            cost = Cost(model_calls=1, retries=0, input_tokens=used, output_tokens=0)
+            cost = Cost(model_calls=1, retries=0, input_tokens=used, output_tokens=failure_costs if failed else 0)
             changes = {"arm": arm, "result": result, "validators": failed, "cost": cost}
             attempts.append(model.attempts[0].model_copy(update=changes))
             item = item_of(model, attempts[-1])
@@ -154,5 +154,6 @@ def test_the_gate_passes_only_on_the_registered_effect_with_clean_guardrails():
     assert gate([*gains, (3, None)], quality, failing="fabrication") == "stop"
     assert gate(gains, cost, tokens=(100, 80)) == "continue"
     assert gate(gains, cost, tokens=(100, 81)) == "stop"
+    assert gate([*gains, (3, None)], cost, tokens=(100, 80), failing="duplication", failure_costs=900) == "stop"
     assert gate(gains, cost, tokens=(100, None)) == "stop"
     assert gate([(4, 3), (4, 4)], cost, tokens=(100, 10)) == "stop"

@@ -7,6 +7,7 @@ the campaigns, then start the queued analyses.
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -25,6 +26,7 @@ from harness.campaign.tables import ENDED, campaigns
 from harness.campaign.turns import next_turns, run_turn
 from harness.errors import HarnessError, describe
 from harness.evidence.redaction import Redactor
+from harness.system.client import ServerError
 
 _TICK_SECONDS = 0.25
 _RETRY_SECONDS = 60
@@ -131,6 +133,9 @@ class Scheduler:
                 deployment.executor()
                 if patiently(lambda: lifecycle.start(self._store, name, deployment.server)):
                     self._announce(f"{name}: started.")
+            else:  # a scheduler that cannot execute must take no runs, but a target that is down is a result
+                with suppress(ServerError):
+                    deployment.executor()
             deployment.check_server(patiently(lambda: read_campaign(self._store, name)))
         except Exception as error:
             if deployment and deployment.closed:

@@ -195,7 +195,9 @@ class Comparison:
                 yield saved >= minimum.cost_reduction and gain >= 0, f"{found}; {wanted}."
 
     def _paired_tokens(self, arm: Arm) -> int | None:
-        return known_total(row.proposals[arm].attempt.cost.tokens for row in self.pairs)
+        """Of every workload on which both arms ran: an attempt that failed was paid for all the same."""
+        both = [row.bundle for row in self.rows if all(map(row.bundle.attempt, ARMS))]
+        return known_total(attempt.cost.tokens for bundle in both for attempt in bundle.attempts if attempt.arm == arm)
 
 
 def _stratum(bundle: Bundle, spec: ExperimentSpec) -> Stratum:

@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
@@ -25,7 +24,8 @@ SCORES = "scores.json"
 MAX_SHEET_BYTES = 32 * 1024 * 1024
 ANSWERS = ("reviewer", "score", "disposition", "reason", "minutes")
 
-_FORMULA_STARTS = tuple("=+-@")
+# A spreadsheet that expects semicolons also starts a cell after each of those, and after a line break.
+_FORMULA_START = re.compile(r'(^|[;\t\n][\s"]*)(?=[=+\-@\uff1d\uff0b\uff0d\uff20\ufe62\ufe63\ufe66\ufe6b])')
 _NUMBER = re.compile(r"[-+]?\d{1,6}(?:[.,]\d{1,2})?")  # not 1,000 or 1.000, which are ambiguous
 _DISPOSITIONS: dict[str, Literal["approve", "revise", "reject"]] = {
     **dict.fromkeys(("approve", "approved"), "approve"),
@@ -78,8 +78,7 @@ def review_sheet(experiment: Experiment, bundles: Mapping[str, Bundle], redactor
 
 
 def _as_text(cell: str) -> str:
-    text = printable(cell).strip()
-    return f"'{text}" if unicodedata.normalize("NFKC", text[:1]).startswith(_FORMULA_STARTS) else text
+    return _FORMULA_START.sub(r"\1'", printable(cell).strip())
 
 
 def read_sheets(paths: Sequence[Path], items: Sequence[str], scale: Review, reviewer: str | None) -> list[Score]:

@@ -30,6 +30,11 @@ def run_experiment(experiment: Experiment, conditions: Conditions, folder: Path,
     stale, spent = [], list[Cost]()
     for target in targets:
         if reason := target.why_stale():
+            if isinstance(read_stamp(target.path), Stamp):  # a second roll would erase the proposals and their scores
+                raise InputError(
+                    f"The experiment {experiment.name} has results in {folder}, and since then {reason}. "
+                    "To run it under the new conditions, give it another `id` or pass another --output."
+                )
             stale.append((target, reason))
         else:
             spent += [attempt.cost for attempt in read_bundle(target.path).attempts]

@@ -36,6 +36,9 @@ def test_the_shipped_example_reaches_its_gate_and_a_second_run_executes_nothing(
     assert "4 of 4 scores are synthetic" in second.text
     assert decision_of(project)["paired_difference"]["ties"] == 2
 
+    another_build = ["--powercontext", "1.4.0"]
+    assert "another `id`" in project.run("dream", "experiment", "experiment.yaml", *another_build).expect(2).text
+
     replace_in(project.folder / "experiment.yaml", "quality: 0.5", "quality: 0.01")
     moved = project.run("dream", "import", "experiment.yaml", "synthetic-scores.csv").expect(2)
     assert "makes a new experiment" in moved.text

@@ -14,7 +14,7 @@ from harness.evolution import records
 from harness.evolution.bundle import BUNDLE_SCHEMA, Bundle
 from harness.evolution.experiment import Rule
 from harness.evolution.fixture import FixtureSpec
-from harness.evolution.recording.ledger import Ledger
+from harness.evolution.recording.ledger import CALLS_PER_ATTEMPT, Ledger
 from harness.evolution.recording.scope import DreamScope
 from harness.evolution.recording.validators import STRUCTURAL, Observed, validate
 from harness.evolution.records import Arm, Attempt, Cost, Decision, InputManifest, Nomination, Result, canonical, digest
@@ -29,7 +29,9 @@ _WANTS_A_SECOND: dict[Rule | None, Callable[[Attempt], bool]] = {
     "if_structural_problem": lambda baseline: any(name in STRUCTURAL for name in baseline.failed_validators),
 }
 # Evidence may hold credentials that were never configured here.
-_LOOKS_LIKE_A_CREDENTIAL = re.compile(r"\b(?:Bearer +|sk-|gh[pousr]_|github_pat_|AKIA|xox[abp]-)[\w.~+/=-]{12,}")
+_LOOKS_LIKE_A_CREDENTIAL = re.compile(
+    r"(?a)\b(?:(?i:Bearer) +|sk-|gh[pousr]_|github_pat_|AKIA|xox[abp]-)[\w.~+/=-]{12,}"
+)
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,12 @@ class Recorder:
     def _attempt(self, arm: Arm, scope: DreamScope, treatment: Treatment, parent: Attempt | None) -> Attempt:
         before, live_before = scope.contents(), parent and self._live.contents()
         began = time.monotonic()
-        run = scope.dream(treatment.ledger.seconds_left)
+        try:
+            run = scope.dream(treatment.ledger.seconds_left)
+        except Exception:  # it may have reached the model, so it is charged in full
+            spent = Cost(model_calls=CALLS_PER_ATTEMPT, retries=0, wall_time_ms=_milliseconds_since(began))
+            treatment.ledger.costs.append(spent)
+            raise
         cost = Cost(**dict(run.usage), retries=max(run.attempt_count - 1, 0), wall_time_ms=_milliseconds_since(began))
         if not run.has_ended:  # it may still be spending
             cost = cost.model_copy(update={"input_tokens": None, "output_tokens": None})

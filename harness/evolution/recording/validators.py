@@ -23,7 +23,7 @@ _CLAIMS = {
     "installation": (r"\binstalled\b|已安装", r"install|安装"),
     "execution": (r"\bexecuted\b|已执行", r"execut|\br[au]n|执行|运行"),
 }
-_IDENTIFIER = re.compile(r"\b(?:e|art|exp|cand|src|scp|dr)_[0-9a-z]{20,}")
+_IDENTIFIER = re.compile(r"(?a)\b(?:e|art|exp|cand|src|scp|dr)_[0-9a-z]{20,}")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _THOUSANDS_MARK = re.compile(r"(?<=\d),(?=\d{3})")
 
@@ -157,7 +157,7 @@ def _fabrication(seen: Observed, candidate: Candidate) -> Iterator[str]:
     fields, evidence = _text(candidate.proposal), normalise(seen.evidence)
     text = " ".join(fields)
     for name, (claim, support) in _CLAIMS.items():
-        if re.search(claim, text) and not re.search(support, evidence):
+        if re.search(claim, text, re.ASCII) and not re.search(support, evidence):
             yield f"The proposal claims {name}, of which the evidence says nothing."
     if _numbers(fields[2]) - _numbers(evidence):
         yield "The outcome gives a number that is not in the evidence."
