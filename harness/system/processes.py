@@ -1,9 +1,11 @@
 """Child processes and scratch folders that cannot outlive the harness, even when it is killed."""
 
 import os
+import secrets
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -17,7 +19,7 @@ from harness.errors import SetupError
 
 # The harness holds the other end of standard input. When that closes, the watcher kills the whole process group.
 _TETHER = 'exec 9<&0 </dev/null; (read -r _ <&9; kill -KILL 0) >/dev/null 2>&1 & exec "$@" 9<&-'
-_REMOVE_AFTER_US = 'read -r _; sleep 0.5; rm -rf "$1"'
+_REMOVE_AFTER_US = 'read -r _; rm -rf "$1" || { sleep 1; rm -rf "$1"; }'
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Supervisor:
     """Owns a private scratch folder and every process started through it."""
 
     def __init__(self) -> None:
-        self.scratch = Path(tempfile.mkdtemp(prefix="pc-e2e-")).resolve()
+        self.scratch = Path(tempfile.gettempdir(), f"pc-e2e-{secrets.token_hex(5)}").resolve()
         self._janitor = subprocess.Popen(
             ["sh", "-c", _REMOVE_AFTER_US, "sh", self.scratch],
             stdin=subprocess.PIPE,
@@ -63,6 +65,7 @@ class Supervisor:
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
+        self.scratch.mkdir(mode=0o700)  # only now that someone is there to remove it
         self._processes: list[Process] = []
         self._lock = threading.Lock()
         self.closed = False
@@ -113,8 +116,9 @@ class Supervisor:
         for process in reversed(self._processes):
             process.stop()
         shutil.rmtree(self.scratch, ignore_errors=True)
-        self._janitor.kill()
-        self._janitor.communicate()
+        if not isinstance(sys.exception(), KeyboardInterrupt):  # then threads may write here until the very end
+            self._janitor.kill()
+            self._janitor.communicate()
 
     def __enter__(self) -> Self:
         return self
