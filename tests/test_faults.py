@@ -12,7 +12,7 @@ import psutil
 import pytest
 from support import BIN, Project, ask, checksum, fault_proxy, remember, replace_in
 
-from harness.system.local_http import Response, error_response, json_response
+from harness.system.local_http import Response, error_response, json_response, serving
 
 FACT = "Builds are signed with Sigstore."
 
@@ -114,8 +114,9 @@ def test_a_dead_server_fails_its_target_alone_and_the_complete_replay_is_kept(co
     assert copy.replay("a")["steps"][0]["status"] == "completed"
     assert copy.status() == {"sqlite/a": "execute", "sqlite/b": "nothing"}
 
-    for _ in range(4):
-        copy.acceptance("--id", "a", env={"POWERCONTEXT_CLIENT_SERVER_URL": "unusable"}).expect(3)
+    with serving(lambda _: error_response(500, "down", "Down.")) as url:
+        for _ in range(4):
+            copy.acceptance("--id", "a", env={"POWERCONTEXT_CLIENT_SERVER_URL": url}).expect(3)
     history = [path.read_bytes() for path in (copy.target("a") / "history").iterdir()]
     assert complete in history
     assert len(history) == 3

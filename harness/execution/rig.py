@@ -40,14 +40,15 @@ class Rig:
         self._lock = threading.Lock()
 
     def warm_up(self, databases: Iterable[str]) -> None:
-        """Starts everything at once, without waiting for any of it. What failed to start earlier is tried again."""
+        """Starts everything, without waiting for the servers. What failed to start earlier is tried again."""
         with self._lock:
             self._parts = {name: part for name, part in self._parts.items() if not (part.done() and part.exception())}
-        if self.conditions.sandbox != "docker":
-            self._sandboxes_part(plugin=True)
         for database in databases:
             self._server_part(database)
-        import harness.execution.collector  # noqa: F401 - Harbor loads while they start
+        if self.conditions.sandbox != "docker":
+            # The server is the slowest to start, so the rest take turns and leave it a core to itself.
+            wait([self._sandboxes_part(plugin=True)])
+        import harness.execution.collector  # noqa: F401
 
     def runtime(self) -> Runtime:
         return self._part("runtime", self._build_runtime).result()
