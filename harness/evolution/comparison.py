@@ -128,7 +128,7 @@ class Comparison:
         """Empty without pairs, or when a pair's tokens are unknown."""
         points = {}
         for arm in ARMS:
-            if not (tokens := self._paired_tokens(arm)):
+            if not (tokens := known_total(row.proposals[arm].attempt.cost.tokens for row in self.pairs)):
                 return {}
             quality = mean(row.proposals[arm].quality or Fraction(0) for row in self.pairs)
             points[arm] = Point(float(quality), tokens / len(self.pairs))
@@ -185,7 +185,7 @@ class Comparison:
             found = f"Quality changed by {float(gain):+.2f} over {len(self.pairs)} pairs of {len(self.rows)} workloads"
             yield gain >= Fraction(str(minimum.quality)), f"{found}; the registered minimum is {minimum.quality:+g}."
         if minimum.cost_reduction:
-            baseline, shadow = map(self._paired_tokens, ARMS)
+            baseline, shadow = map(self._spent_tokens, ARMS)
             if not baseline or shadow is None:
                 yield False, "Some tokens are unknown, so no cost reduction can be shown."
             else:
@@ -194,7 +194,7 @@ class Comparison:
                 wanted = f"the registered minimum is {float(-minimum.cost_reduction):+.1%} with no loss of quality"
                 yield saved >= minimum.cost_reduction and gain >= 0, f"{found}; {wanted}."
 
-    def _paired_tokens(self, arm: Arm) -> int | None:
+    def _spent_tokens(self, arm: Arm) -> int | None:
         """Of every workload on which both arms ran: an attempt that failed was paid for all the same."""
         both = [row.bundle for row in self.rows if all(map(row.bundle.attempt, ARMS))]
         return known_total(attempt.cost.tokens for bundle in both for attempt in bundle.attempts if attempt.arm == arm)
