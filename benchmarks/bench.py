@@ -61,9 +61,8 @@ def write_catalog(folder: Path, count: int) -> Path:
 class Bench:
     def __init__(self, program: str, repeat: int, folder: Path) -> None:
         self.program, self.repeat, self.folder = Path(sys.executable).with_name(program), repeat, folder
-        self.unit = self.median(stock_server_seconds)
-        print(f"S = {self.unit:.2f} s on {os.cpu_count()} cores, through {program}, median of {repeat}\n")
-        print("| Work | Seconds | S | Target |\n| --- | --- | --- | --- |")
+        self._units = [stock_server_seconds()]
+        self._rows: list[tuple[str, float, float | None]] = []
 
     def median(self, measure: Callable[[], float]) -> float:
         return statistics.median(measure() for _ in range(self.repeat))
@@ -83,8 +82,19 @@ class Bench:
         return ["acceptance", "--manifest", catalog, "--output", self.folder / f"output-{count}"]
 
     def row(self, work: str, seconds: float, target: float | None = None) -> None:
-        aim = f"{target} S{'' if seconds / self.unit <= target else ', missed'}" if target else ""
-        print(f"| {work} | {seconds:.2f} | {seconds / self.unit:.3f} | {aim} |", flush=True)
+        print(f"{work}: {seconds:.2f} s", file=sys.stderr)
+        self._rows.append((work, seconds, target))
+        if seconds > 2 or (target and seconds > 0.2):  # a shared machine's speed drifts, so S is sampled throughout
+            self._units.append(stock_server_seconds())
+
+    def print_table(self) -> None:
+        unit = statistics.median(self._units)
+        print(f"S = {unit:.2f} s ({min(self._units):.2f} to {max(self._units):.2f}) on {os.cpu_count()} cores")
+        print(f"Through {self.program.name}, median of {self.repeat}\n")
+        print("| Work | Seconds | S | Target |\n| --- | --- | --- | --- |")
+        for work, seconds, target in self._rows:
+            aim = f"{target} S{'' if seconds / unit <= target else ', missed'}" if target else ""
+            print(f"| {work} | {seconds:.2f} | {seconds / unit:.3f} | {aim} |")
 
     def peak_memory(self, *arguments: str | Path) -> tuple[int, int]:
         """The peak PSS of the harness and of all its processes, in MB."""
@@ -137,4 +147,6 @@ def benchmarking(parser: argparse.ArgumentParser) -> Iterator[tuple[Bench, argpa
     parser.add_argument("--repeat", type=int, default=3)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        yield Bench(options.through, options.repeat, Path(folder)), options
+        bench = Bench(options.through, options.repeat, Path(folder))
+        yield bench, options
+        bench.print_table()

@@ -19,7 +19,7 @@ def small(bench: Bench) -> None:
     bench.row("a usage error", bench.time("acceptance", "--no-such-option", exits=2), 0.05)
     offline(bench, twenty, "20", nothing_changed=0.07)
     own, everything = bench.peak_memory(*twenty, "--force")
-    print(f"| peak memory (PSS), 20 workloads | harness {own} MB | all {everything} MB | 300 MB, 1.5 GB |")
+    print(f"Peak PSS for 20 workloads: harness {own} MB (target 300), all processes {everything} MB (target 1,500)")
 
 
 def large(bench: Bench) -> None:
