@@ -43,7 +43,10 @@ def offline(
     bench.row(f"`status`, {count} targets", bench.time("status", *options))
     bench.row(f"`validate`, {count} workloads", bench.time("validate", *options[:2]))
     bench.row(f"the HTML report, {count} targets", bench.median(lambda: without("index.html", *acceptance)))
-    bench.row(f"`compare`, {count} targets", bench.median(lambda: without("comparison.*", "compare", output, output)))
+    bench.row(
+        f"`compare`, {count} targets",
+        bench.median(lambda: without("comparison.*", "compare", output, output, "--output", output)),
+    )
     bench.row(f"rescore {count} replays", bench.time("rescore", output), rescore)
 
 
