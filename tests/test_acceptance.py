@@ -173,6 +173,7 @@ def test_a_terminal_gets_progress_and_colour(project):
         shown = b""
         while b"Report:" not in shown:
             shown += screen.read(4096)
+        process.wait()  # before the terminal closes under its last write
     assert process.returncode == 0
     assert b"0/1" in shown
     assert b"\x1b[32maccepted" in shown
