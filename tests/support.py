@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 import yaml
 
-from harness.system.local_http import Response, serving
+from harness.system.local_http import Response, json_response, serving
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
@@ -169,3 +169,12 @@ def fault_proxy(server, fault):
 
         with serving(lambda request: fault(request, forward)) as url:
             yield {"POWERCONTEXT_CLIENT_SERVER_URL": url, "POWERCONTEXT_CLIENT_API_TOKEN": server.client.token}
+
+
+def judge_response(chat, passed, reason):
+    """A scripted judge's answer to one chat request."""
+    grade = json.dumps({"reason": reason, "pass": passed, "score": int(passed)})
+    function = {"name": chat["tools"][0]["function"]["name"], "arguments": grade}
+    message = {"role": "assistant", "tool_calls": [{"id": "1", "type": "function", "function": function}]}
+    choice = {"index": 0, "finish_reason": "tool_calls", "message": message}
+    return json_response({"id": "1", "object": "chat.completion", "created": 1, "model": "judge", "choices": [choice]})

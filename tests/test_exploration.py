@@ -8,10 +8,10 @@ from contextlib import ExitStack
 import httpx
 import pytest
 from campaign_support import SEEDS, TOKEN, Campaigns, finishes, until
-from support import Project
+from support import Project, judge_response
 
 from harness.campaign import lifecycle
-from harness.system.local_http import json_response, serving
+from harness.system.local_http import serving
 
 OPENING = {"persona": "maintainer", "goal": "recall"}
 WORKLOAD = "project-database-decision"
@@ -108,16 +108,7 @@ def test_a_planned_and_explored_campaign_reports_findings_apart_from_its_pass_ra
     def scripted_judge(request):
         chat = json.loads(request.body)
         judged.append(json.dumps(chat["messages"]))
-        arguments = json.dumps({"reason": "Scripted verdict.", "pass": False, "score": 0})
-        call = {
-            "id": "1",
-            "type": "function",
-            "function": {"name": chat["tools"][0]["function"]["name"], "arguments": arguments},
-        }
-        choice = {"index": 0, "finish_reason": "tool_calls", "message": {"role": "assistant", "tool_calls": [call]}}
-        return json_response(
-            {"id": "1", "object": "chat.completion", "created": 1, "model": "scripted", "choices": [choice]}
-        )
+        return judge_response(chat, False, "Scripted verdict.")
 
     explored.create("talk", "--scripted-model", seeds=SEEDS, planner="openclaw", guardrails={"interval": "0"})
     campaign = "/v1/campaigns/talk"

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from support import ROOT, Project, ask, checksum, fault_proxy, remember, replace_in
+from support import ROOT, Project, ask, checksum, fault_proxy, judge_response, remember, replace_in
 
 from harness.system.local_http import json_response, serving
 from harness.system.scripted.api import scripted_model
@@ -120,16 +120,7 @@ def test_judgements_are_stored_against_what_they_judged(run, tmp_path):
 
     def scripted_judge(request):
         calls.append(chat := json.loads(request.body))
-        grade = json.dumps({"reason": "Scripted.", "pass": "Kafka" not in str(chat["messages"]), "score": 1})
-        call = {
-            "id": "1",
-            "type": "function",
-            "function": {"name": chat["tools"][0]["function"]["name"], "arguments": grade},
-        }
-        choice = {"index": 0, "finish_reason": "tool_calls", "message": {"role": "assistant", "tool_calls": [call]}}
-        return json_response(
-            {"id": "1", "object": "chat.completion", "created": 1, "model": "judge", "choices": [choice]}
-        )
+        return judge_response(chat, "Kafka" not in str(chat["messages"]), "Scripted.")
 
     assert "has no judgement" in copy.report("conversation")
     with serving(scripted_judge) as url:

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import regex
 
-from harness.evaluation.matching import _INSIDE, contains, normalise
+from harness.evaluation.matching import contains, match_starts, normalise
 
 _PIECE = regex.compile(r"(\s+)|\X")
 
@@ -23,6 +23,5 @@ def split_at_matches(text: str, fragments: Iterable[str]) -> list[tuple[str, boo
 
 
 def _places(text: str, fragment: str) -> Iterator[int]:
-    for match in regex.finditer(regex.escape(fragment), text, overlapped=True):
-        if not (_INSIDE.match(text, match.start()) or _INSIDE.match(text, match.end())):
-            yield from range(*match.span())
+    for start in match_starts(text, fragment):
+        yield from range(start, start + len(fragment))

@@ -5,6 +5,7 @@ word or a number, except in scripts that are written without spaces.
 """
 
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
 
 import regex
@@ -47,14 +48,18 @@ def normalise(text: str) -> str:
 
 def contains(text: str, fragment: str) -> bool:
     text, fragment = normalise(text), normalise(fragment)
+    return any(True for _ in match_starts(text, fragment))
+
+
+def match_starts(text: str, fragment: str) -> Iterator[int]:
+    """Where each match begins. Both arguments are already normalised."""
     if not fragment or _REDACTED in fragment:
-        return False
+        return
     start = text.find(fragment)
     while start >= 0:
         if not (_INSIDE.match(text, start) or _INSIDE.match(text, start + len(fragment))):
-            return True
+            yield start
         start = text.find(fragment, start + 1)
-    return False
 
 
 def may_contain(text: str, fragment: str) -> bool:
