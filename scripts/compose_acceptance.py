@@ -14,7 +14,7 @@ from harness.errors import SetupError
 from harness.execution.docker import Containers
 from harness.system.oceanbase import URL_SETTING
 from harness.system.processes import Supervisor
-from harness.system.server import free_port
+from harness.system.server import free_ports
 
 ROOT = Path(__file__).resolve().parent.parent
 ACCEPTANCE = [str(Path(sys.executable).with_name("powercontext-e2e")), "acceptance", *sys.argv[1:]]
@@ -30,7 +30,7 @@ def needs_a_cluster() -> bool:
 
 def start_oceanbase(project: str, supervisor: Supervisor) -> str:
     """Returns its URL."""
-    port, password = free_port(), secrets.token_hex(12)
+    (port,), password = free_ports(1), secrets.token_hex(12)
     env = {**os.environ, "OCEANBASE_PORT": str(port), "OCEANBASE_PASSWORD": password}
     compose = ["docker", "compose", "--project-name", project]
     print("Starting OceanBase, which takes a few minutes", flush=True)

@@ -96,7 +96,6 @@ def test_a_missing_or_unusable_url_is_bad_input(project, given):
 
 
 def test_the_migration_commands_give_an_empty_database_its_schema(rig, tmp_path):
-    with databases.sqlite(tmp_path) as database:
-        rig.private_servers().migrate(database, tmp_path)
+    rig.private_servers().migrate(databases.sqlite(tmp_path), tmp_path)
     file = URL.create("sqlite", database=str(tmp_path / "powercontext.db"))
     assert int(databases.scalar(file, "SELECT count(*) FROM sqlite_master WHERE type = 'table'")) > 10

@@ -87,7 +87,9 @@ class Sandbox:
     async def _request(self, *request: Any) -> Finished:
         with ExitStack() as stack:
             # Files rather than pipes: a background process that keeps them open must not keep us waiting.
-            streams = [stack.enter_context(tempfile.TemporaryFile(dir=self.scratch)).fileno() for _ in range(3)]
+            streams = [
+                stack.enter_context(tempfile.TemporaryFile(buffering=0, dir=self.scratch)).fileno() for _ in range(3)
+            ]
             os.pwrite(streams[0], marshal.dumps(request), 0)
             ours, theirs = map(stack.enter_context, socket.socketpair())
             socket.send_fds(self.control, [b"request"], [theirs.fileno(), *streams])

@@ -80,7 +80,12 @@ class _Run:
         task = copy_task(self.workload, self.folder / "task")
         needs = task_needs(task)
         opening = self.rig.sandbox(needs, self._network(needs), plugin=self.order.arm != "off")
-        server = self.rig.server(self.database)
+        with self.rig.least_busy_server(self.database) as server:
+            self._run_on(server, task, needs, opening)
+
+    def _run_on(
+        self, server: Server, task: Path, needs: TaskNeeds, opening: AbstractContextManager[Sandbox | Container]
+    ) -> None:
         self._note_build()
         self.environment |= {"server_version": server.version, "database_identity": server.database}
         self.started_at = datetime.now(UTC)  # waiting for a shared server is not this run's time

@@ -18,7 +18,7 @@ from harness.execution.guest.forkserver import SOCKETS
 from harness.execution.guest.tunnel import READY, Tunnel
 from harness.execution.task_needs import Network, TaskNeeds
 from harness.system.processes import Supervisor
-from harness.system.server import free_port
+from harness.system.server import free_ports
 
 CONTAINER_HOME = f"{SOCKETS}/home"
 START_AGENT = f"{KIT}/python3 -I {KIT}/guest/container.py start {KIT}"
@@ -145,7 +145,8 @@ class Containers:
             stack.callback(self._in_use.remove, folder)
             stack.callback(shutil.rmtree, folder, ignore_errors=True)
             listener = stack.enter_context(socket.create_server(str(folder / "gateway"), family=socket.AF_UNIX))
-            yield Container(network, needs, self.prefix, overlay, free_port(), listener, self._supervisor, stack)
+            (port,) = free_ports(1)
+            yield Container(network, needs, self.prefix, overlay, port, listener, self._supervisor, stack)
 
     def close(self) -> None:
         self._janitor.communicate(b"" if self._in_use else b"calm\n")

@@ -41,7 +41,7 @@ class Executor(Protocol):
     def closed(self) -> bool:
         """True once the command is ending. Whatever fails after that is our own teardown, not evidence."""
 
-    def warm_up(self, databases: Iterable[str]) -> None: ...
+    def warm_up(self, databases: Iterable[str], *, sqlite_servers: int = 1) -> None: ...
 
     def collect(self, order: Order) -> AbstractContextManager[Collected]:
         """Makes the run. Several threads may call this at once."""

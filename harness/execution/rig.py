@@ -1,9 +1,10 @@
 """What runs share: the runtime, the servers and the fork servers. Each starts once, in the background, when wanted."""
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
-from contextlib import AbstractContextManager, ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -37,14 +38,17 @@ class Rig:
         self._stack = ExitStack()
         self.supervisor = self._stack.enter_context(Supervisor())
         self._parts: dict[str, Future[Any]] = {}
+        self._sqlite_servers = 1
+        self._runs_by_server = Counter[str]()
         self._lock = threading.Lock()
 
-    def warm_up(self, databases: Iterable[str]) -> None:
+    def warm_up(self, databases: Iterable[str], *, sqlite_servers: int = 1) -> None:
         """Starts everything, without waiting for the servers. What failed to start earlier is tried again."""
         with self._lock:
             self._parts = {name: part for name, part in self._parts.items() if not (part.done() and part.exception())}
+        self._sqlite_servers = sqlite_servers
         for database in databases:
-            self._server_part(database)
+            self._servers_part(database)
         if self.conditions.sandbox != "docker":
             # The server is the slowest to start, so the rest take turns and leave it a core to itself.
             wait([self._sandboxes_part(plugin=True)])
@@ -91,21 +95,41 @@ class Rig:
         return containers.open(kit.result(), needs, network)
 
     def server(self, database: str) -> Server:
-        part = self._server_part(database)
-        process = part.result().process
-        if process and process.popen.poll() is not None:  # it died under an earlier target; the others get a new one
+        return self._servers(database)[0]
+
+    @contextmanager
+    def least_busy_server(self, database: str) -> Iterator[Server]:
+        servers = self._servers(database)
+        with self._lock:
+            server = min(servers, key=lambda each: self._runs_by_server[each.client.url])
+            self._runs_by_server[server.client.url] += 1
+        try:
+            yield server
+        finally:
             with self._lock:
-                self._parts = {name: each for name, each in self._parts.items() if each is not part}
-        return self._server_part(database).result()
+                self._runs_by_server[server.client.url] -= 1
 
     def private_servers(self) -> PrivateServers:
         return self._part("private servers", self._configure_private_servers).result()
 
-    def _server_part(self, database: str) -> Future[Server]:
+    def _servers(self, database: str) -> list[Server]:
+        part = self._servers_part(database)
+        process = part.result()[0].process
+        if process and process.popen.poll() is not None:  # it died under an earlier target; the others get a new one
+            with self._lock:
+                self._parts = {name: each for name, each in self._parts.items() if each is not part}
+        return self._servers_part(database).result()
+
+    def _servers_part(self, database: str) -> Future[list[Server]]:
         if url := self.conditions.external_url:
-            return self._part("external server", lambda: external_server(url))
-        data = self._data and self._data / database
-        return self._part(database, lambda: self._stack.enter_context(self.private_servers().on(database, data)))
+            return self._part("external server", lambda: [external_server(url)])
+        return self._part(database, lambda: self._start_servers(database))
+
+    def _start_servers(self, database: str) -> list[Server]:
+        servers = self.private_servers()
+        if database == "sqlite" and not self._data:
+            return self._stack.enter_context(servers.on_throwaway_sqlite(self._sqlite_servers))
+        return [self._stack.enter_context(servers.on(database, self._data and self._data / database))]
 
     def _build_runtime(self) -> Runtime:
         if (build := self.conditions.build) is None:

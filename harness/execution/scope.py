@@ -1,8 +1,7 @@
 """The harness's own view of a run's Scope: reading its Memory, asking it questions, and a scenario's actions."""
 
 import secrets
-import threading
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import quote, urlencode
@@ -17,9 +16,6 @@ _MAX_FLUSHES = 50
 _CONTEXT_BYTES = 8000  # what the plugin asks for
 _FETCHED_SINGLY = 20
 
-# Creating a Scope fails if a Memory is created meanwhile, and a stream of actions would outlast the retries.
-_TURNS_BY_SERVER: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
-
 
 class NoTarget(Exception):
     """Memory does not hold what an action is to change. That is evidence, and the run goes on."""
@@ -28,9 +24,7 @@ class NoTarget(Exception):
 class Scope:
     def __init__(self, client: Client, name: str, existing: str | None = None) -> None:
         self.client = client
-        self._turn = _TURNS_BY_SERVER[client.url]
-        with self._turn:
-            self.id = existing or client.create_scope(name)
+        self.id = existing or client.create_scope(name)
         self._name = name
         self._entries: dict[str, MemoryEntry] = {}
         self._revisions: dict[tuple[str, int], Json] = {}
@@ -74,7 +68,7 @@ class Scope:
 
     def perform(self, action: Action, gateway: Gateway) -> None:
         for text in action.remembered():
-            with self._turn:
+            with self.client.creating:
                 gateway.call("POST", "/v1/memory/remember", {"scope_id": self.id, "kind": "fact", "text": text})
         if action.neighbour:
             self._neighbour = self._neighbour or Scope(self.client, f"neighbour of {self._name}")

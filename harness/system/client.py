@@ -43,7 +43,8 @@ class Client:
     def __init__(self, url: str, token: str | None, *, use_proxies: bool = False) -> None:
         self.url = url.rstrip("/")
         self.token = token
-        self._creating_scope = threading.Lock()
+        self.creating = threading.Lock()
+        """Held for each new Scope, and by whoever adds Memory in a stream, which would outlast a Scope's retries."""
         self._http = httpx.Client(
             headers={"Authorization": f"Bearer {token}"} if token else None,
             timeout=httpx.Timeout(float(setting("POWERCONTEXT_CLIENT_TIMEOUT") or 120), connect=10),
@@ -97,7 +98,7 @@ class Client:
             "summary": "Created by powercontext-harness for one test run. It holds no real data.",
             "idempotency_key": f"powercontext-harness:{secrets.token_hex(16)}",
         }
-        with self._creating_scope:  # see _is_transient
+        with self.creating:  # see _is_transient
             answer = self.call("POST", "/v1/scopes", scope)
         if "scope_id" not in answer:
             raise ServerError(f"POST {self.url}/v1/scopes answered with an unexpected body: {answer}")

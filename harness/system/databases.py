@@ -28,8 +28,7 @@ class Database:
     identify: Callable[[], str]
 
 
-@contextmanager
-def sqlite(folder: Path) -> Iterator[Database]:
+def sqlite(folder: Path) -> Database:
     file = folder / "powercontext.db"
 
     def identify() -> str:
@@ -37,7 +36,7 @@ def sqlite(folder: Path) -> Iterator[Database]:
 
         return f"SQLite {scalar(URL.create('sqlite', database=str(file)), 'select sqlite_version()')}"
 
-    yield Database({"DATABASE_KIND": "sqlite", "DATABASE_URL": f"sqlite+aiosqlite:///{file}"}, identify)
+    return Database({"DATABASE_KIND": "sqlite", "DATABASE_URL": f"sqlite+aiosqlite:///{file}"}, identify)
 
 
 @contextmanager

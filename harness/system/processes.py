@@ -20,6 +20,8 @@ from harness.errors import SetupError
 # The harness holds the other end of standard input. When that closes, the watcher kills the whole process group.
 _TETHER = 'exec 9<&0 </dev/null; (read -r _ <&9; kill -KILL 0) >/dev/null 2>&1 & exec "$@" 9<&-'
 _REMOVE_AFTER_US = 'read -r _; rm -rf "$1" || { sleep 1; rm -rf "$1"; }'
+_MEMORY = Path("/dev/shm")
+_ROOM_IN_MEMORY = 2**30  # a container often has only 64 MB there
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,9 @@ class Process:
 class Supervisor:
     """Owns a private scratch folder and every process started through it."""
 
-    def __init__(self) -> None:
-        self.scratch = Path(tempfile.gettempdir(), f"pc-e2e-{secrets.token_hex(5)}").resolve()
+    def __init__(self, *, in_memory: bool = False) -> None:
+        fits = in_memory and os.access(_MEMORY, os.W_OK) and shutil.disk_usage(_MEMORY).free > _ROOM_IN_MEMORY
+        self.scratch = Path(_MEMORY if fits else tempfile.gettempdir(), f"pc-e2e-{secrets.token_hex(5)}").resolve()
         self._janitor = subprocess.Popen(
             ["sh", "-c", _REMOVE_AFTER_US, "sh", self.scratch],
             stdin=subprocess.PIPE,

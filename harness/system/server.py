@@ -1,18 +1,19 @@
 """PowerContext servers: a private one that the harness starts, or the user's own."""
 
+import json
 import os
 import re
 import secrets
 import socket
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness.digests import digest_of, tree_digest
 from harness.errors import SetupError
 from harness.settings import NO_CALLS_HOME, setting
-from harness.system import databases
+from harness.system import databases, server_main
 from harness.system.cache import Announce, cached
 from harness.system.client import Client, ServerError
 from harness.system.configuration import SERVER_PREFIX
@@ -20,8 +21,6 @@ from harness.system.databases import Database
 from harness.system.processes import Process, Supervisor
 from harness.system.runtime import SITE_PACKAGES, Runtime
 
-# The stock command, with the garbage collector run less often: a quarter of its start-up is otherwise spent there.
-_LAUNCH = "import gc; gc.set_threshold(100_000, 50, 100); from powercontext.cli.app import main; main()"
 _START_SECONDS = 900  # the first migration on seekdb takes minutes
 _ERROR_LINE = re.compile(r"^.*\bERROR\b.*", re.MULTILINE)
 _EXCEPTION = re.compile(r"^Traceback \(.*\n(?: .*\n)+(.+)", re.MULTILINE)
@@ -81,28 +80,46 @@ class PrivateServers:
             )
         folder = folder or self.supervisor.folder(database)
         folder.mkdir(parents=True, exist_ok=True)
-        with self._database(database, folder) as ready, self.serving(ready, folder) as server:
+        with self._database(database, folder) as ready, self._serving({folder: ready}) as (server,):
             yield server
 
     @contextmanager
-    def serving(self, database: Database, home: Path) -> Iterator[Server]:
+    def on_throwaway_sqlite(self, count: int) -> Iterator[list[Server]]:
+        """Servers that start and end together. Every request commits, so their data is kept in memory if it can be."""
+        with Supervisor(in_memory=True) as memory:
+            homes = [memory.folder("sqlite") for _ in range(count)]
+            with self._serving({home: databases.sqlite(home) for home in homes}) as servers:
+                yield servers
+
+    @contextmanager
+    def _serving(self, database_by_home: Mapping[Path, Database]) -> Iterator[list[Server]]:
         token = secrets.token_hex(24)
         self.on_secret(token)
-        port = free_port()
-        ours = {"HTTP_HOST": "127.0.0.1", "HTTP_PORT": str(port), "ACCESS_MODE": "enforced", "AUTH_TOKEN": token}
-        env = self._environment(home, {**ours, **database.settings})
+        homes, ports = list(database_by_home), free_ports(len(database_by_home))
+        shared = {"HTTP_HOST": "127.0.0.1", "ACCESS_MODE": "enforced", "AUTH_TOKEN": token}
+        copies = [
+            self._own_settings(home, {**shared, "HTTP_PORT": str(port), **database_by_home[home].settings})
+            for home, port in zip(homes, ports, strict=True)
+        ]
+        env = {**self._environment(), **copies[0], server_main.COPIES: json.dumps(copies)}
         command = self._command("run", "--no-env-file")
-        process = self.supervisor.start("The PowerContext server", command, env=env, cwd=home)
+        process = self.supervisor.start("The PowerContext server", command, env=env, cwd=homes[0])
         try:
-            client = Client(f"http://127.0.0.1:{port}", token)
-            process.wait_until(lambda: _is_listening(port) and _is_ready(client), seconds=_START_SECONDS)
-            yield Server(client, client.version(), database.identify(), process)
+            clients = [Client(f"http://127.0.0.1:{port}", token) for port in ports]
+            process.wait_until(
+                lambda: all(map(_is_listening, ports)) and all(map(_is_ready, clients)), seconds=_START_SECONDS
+            )
+            process.popen.send_signal(server_main.READY)
+            yield [
+                Server(client, client.version(), database.identify(), process)
+                for client, database in zip(clients, database_by_home.values(), strict=True)
+            ]
         finally:
             process.stop()
 
     def migrate(self, database: Database, home: Path) -> None:
         """Gives an empty database its schema. A server does that by itself only on an embedded one."""
-        env = self._environment(home, database.settings)
+        env = self._environment() | self._own_settings(home, database.settings)
 
         def step(name: str, *options: str) -> str:
             common = ("--evidence-dir", str(home / "migration"), "--lock-coordination", "single-host")
@@ -116,29 +133,26 @@ class PrivateServers:
         step("verify")
 
     def _command(self, *arguments: str) -> list[str | Path]:
-        return [self.runtime.python, "-I", "-c", _LAUNCH, "server", *arguments]
+        return [self.runtime.python, "-I", server_main.__file__, "server", *arguments]
 
-    def _environment(self, home: Path, ours: Mapping[str, str]) -> dict[str, str]:
+    def _environment(self) -> dict[str, str]:
         # Providers' keys, proxies and certificates pass through; exporters and other deployments' settings do not.
         dropped = ("POWERCONTEXT_", "OTEL_", "LOGFIRE_")
         inherited = {name: value for name, value in os.environ.items() if not name.upper().startswith(dropped)}
         no_proxy = ",".join(filter(None, ("127.0.0.1", setting("NO_PROXY"))))
+        return {**inherited, **self.settings, **NO_CALLS_HOME, "NO_PROXY": no_proxy, "no_proxy": no_proxy}
+
+    def _own_settings(self, home: Path, ours: Mapping[str, str]) -> dict[str, str]:
         return {
-            **inherited,
-            **self.settings,
             **{SERVER_PREFIX + name: value for name, value in ours.items()},
-            **NO_CALLS_HOME,
             "POWERCONTEXT_HOME": str(home),
             "TMPDIR": str(self.supervisor.folder("tmp")),  # a server that is killed leaves its migration bundle there
-            "NO_PROXY": no_proxy,
-            "no_proxy": no_proxy,
         }
 
     @contextmanager
     def _database(self, name: str, folder: Path) -> Iterator[Database]:
         if name == "sqlite":
-            with databases.sqlite(folder) as database:
-                yield database
+            yield databases.sqlite(folder)
             return
         if name == "oceanbase":
             from harness.system.oceanbase import disposable_database
@@ -157,7 +171,7 @@ class PrivateServers:
     def _seekdb_template(self) -> Path:
         def migrate(template: Path) -> None:
             folder = self.supervisor.folder("seekdb")
-            with databases.seekdb(folder, self.runtime, self.supervisor) as database, self.serving(database, folder):
+            with databases.seekdb(folder, self.runtime, self.supervisor) as database, self._serving({folder: database}):
                 pass
             databases.copy_seekdb_data(folder, template)
 
@@ -169,9 +183,9 @@ class PrivateServers:
         return cached("seekdb-templates", key, what, migrate, self.announce)
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as reserved:
-        return int(reserved.getsockname()[1])
+def free_ports(count: int) -> list[int]:
+    with ExitStack() as held:
+        return [held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
 
 
 def _is_listening(port: int) -> bool:

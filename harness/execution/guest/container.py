@@ -18,9 +18,10 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
 if TYPE_CHECKING:
-    from harness.execution.guest import forkserver
+    from harness.execution.guest import bub_loader, forkserver
 else:
     sys.path.append(os.path.dirname(__file__))
+    import bub_loader
     import forkserver
 
 _PR_SET_CHILD_SUBREAPER = 36
@@ -33,7 +34,7 @@ def start(kit: str) -> None:
     site.addsitedir(f"{kit}/plugin")
     site.addsitedir(f"{kit}/dependencies")
     programs: dict[str, Callable[[], forkserver.Program]] = {
-        "bub": forkserver.load_bub,
+        "bub": bub_loader.load_bub,
         "runner": lambda: forkserver.load_runner(f"{kit}/runner-sdk", f"{kit}/acp_runner.py"),
     }
     loading, loaded = os.pipe()

@@ -9,7 +9,6 @@ The harness's control socket arrives as standard output.
 
 import ctypes
 import gc
-import importlib
 import marshal
 import os
 import runpy
@@ -20,29 +19,19 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
-# This folder is no package where it runs.
-report_exits = runpy.run_path(os.path.join(os.path.dirname(__file__), "init.py"))["report_exits"]
+if TYPE_CHECKING or __package__:
+    from harness.execution.guest.bub_loader import load_bub
+    from harness.execution.guest.init import report_exits
+else:  # this folder is no package where it runs
+    sys.path.append(os.path.dirname(__file__))
+    from bub_loader import load_bub
+    from init import report_exits
 
 type Program = Callable[[list[str]], object]
 
 SOCKETS = "/run/harness"
-# Modules that Bub imports only once a session is under way.
-BUB_MODULES = (
-    "bub.builtin.settings",
-    "bub.builtin.hook_impl",
-    "bub.builtin.cli",
-    "bub.builtin.tools",
-    "bub.builtin.environment",
-    "bub.builtin.codemode",
-    "bub.builtin.spill",
-    "bub_acp_server.plugin",
-    "bub_mcp.cli",
-    "concurrent.futures.thread",
-    "httpcore",
-    "anyio._backends._asyncio",
-)
 
 _PR_SET_DUMPABLE, _PR_CAPBSET_DROP, _PR_SET_NO_NEW_PRIVS = 4, 24, 38
 _CAPABILITY_VERSION_3 = 0x20080522
@@ -161,29 +150,20 @@ def _check(result: int) -> None:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 
 
-def load_bub() -> Program:
-    from functools import cache
-    from importlib import metadata
-
-    # The runtime is read-only, so Bub's scan of every installed package has one answer.
-    entry_points = vars(metadata)["entry_points"] = cache(metadata.entry_points)
-    sys.path.append(os.path.join(os.path.dirname(__file__), "plugins"))
-    for module in BUB_MODULES:
-        importlib.import_module(module)
-    for plugin in entry_points(group="bub"):
-        plugin.load()  # Bub would only warn, and an agent without the plugin proves nothing
-    return lambda _: runpy.run_module("bub", run_name="__main__")
-
-
 def load_runner(sdk: str, script: str) -> Program:
     sys.path.insert(0, sdk)
     main = runpy.run_path(script)["main"]
     return lambda _: sys.exit(main())
 
 
-if __name__ == "__main__":
+def main() -> None:
     gc.disable()
     harness = socket.socket(fileno=os.dup(1))
     os.dup2(2, 1)
     role, *arguments = sys.argv[1:]
     be_template(harness, role, load_bub() if role == "bub" else load_runner(*arguments))
+
+
+if __name__ == "__main__":
+    main.__code__ = main.__code__.replace(co_stacksize=2**15)  # as in system/server_main.py
+    main()

@@ -1,0 +1,38 @@
+"""How many private servers a set of runs is worth. One server answers on one core, however many the machine has.
+
+Work is counted in requests, which cost the server much the same whatever they ask.
+"""
+
+import math
+import os
+from collections.abc import Sequence
+
+from harness.catalog.scenario import Scenario
+from harness.catalog.workload import Spec, memory_evaluation
+
+_AGENT_SESSION = 7  # what Harbor and Bub spend on one session
+_REPAYS_A_SERVER = 250  # its start costs about 150
+_MOST_SERVERS = 4  # each takes about 250 MB
+
+
+def servers_worth_starting(specs: Sequence[Spec], jobs: int) -> int:
+    """Runs with a model wait for it, and not for the server."""
+    specs = [spec for spec in specs if not spec.needs_model]
+    if not (requests := sum(map(_requests, specs))):
+        return 1
+    share = requests / (requests + _AGENT_SESSION * sum(map(_sessions, specs)))
+    cores = min(os.cpu_count() or 1, jobs, len(specs))
+    return max(1, min(math.ceil(cores * share), requests // _REPAYS_A_SERVER, _MOST_SERVERS))
+
+
+def _requests(spec: Spec) -> int:
+    evaluation = memory_evaluation(spec)
+    requests = 3 + 2 * _sessions(spec) + 2 * len(evaluation.probes if evaluation else ())
+    if isinstance(spec, Scenario):  # Memory is read and asked around each session
+        requests += sum(4 + sum(action.repeat for action in session.before) for session in spec.sessions)
+    return requests
+
+
+def _sessions(spec: Spec) -> int:
+    """A Harbor task is taken to tell once and ask once."""
+    return len(spec.sessions) if isinstance(spec, Scenario) else 2
