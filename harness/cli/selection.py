@@ -49,7 +49,7 @@ def add_selection_options(parser: argparse.ArgumentParser, *, paired: bool = Fal
         "-n",
         "--jobs",
         type=positive,
-        default=min((os.cpu_count() or 1) + 1, 8),
+        default=min(2 * (os.cpu_count() or 1), 8),
         help="targets at once (default: %(default)s)",
     )
 

@@ -11,8 +11,8 @@ from harness.catalog.scenario import Scenario
 from harness.catalog.workload import Spec, memory_evaluation
 
 _AGENT_SESSION = 7  # what Harbor and Bub spend on one session
-_REPAYS_A_SERVER = 250  # its start costs about 150
-_MOST_SERVERS = 4  # each takes about 250 MB
+_REPAYS_A_SERVER = 100  # its start costs about 50
+_MOST_SERVERS = 4  # more would wait for the harness, which also has one core
 
 
 def servers_worth_starting(specs: Sequence[Spec], jobs: int) -> int:
