@@ -2,8 +2,11 @@
 
 import os
 from pathlib import Path
+from typing import Literal
 
 from harness.digests import PACKAGE
+
+SandboxChoice = Literal["auto", "bubblewrap", "docker"]
 
 # Every component that would otherwise call home, or read a stray .env file.
 NO_CALLS_HOME = {

@@ -13,8 +13,8 @@ from harness import settings
 from harness.errors import SetupError
 from harness.execution.docker import Containers
 from harness.system.oceanbase import URL_SETTING
+from harness.system.private_servers import free_ports
 from harness.system.processes import Supervisor
-from harness.system.server import free_ports
 
 ROOT = Path(__file__).resolve().parent.parent
 ACCEPTANCE = [str(Path(sys.executable).with_name("powercontext-e2e")), "acceptance", *sys.argv[1:]]

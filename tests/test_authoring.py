@@ -12,7 +12,7 @@ from support import ROOT, Project, ask, checksum, remember, replace_in
 from harness.catalog.loading import load_catalog, load_workload, workload_files
 from harness.catalog.pinning import pin
 from harness.catalog.yaml_text import read_yaml
-from harness.graph.review import review
+from harness.graph.validating import review
 
 FACT = remember("The cache is Valkey.")
 

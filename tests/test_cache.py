@@ -1,7 +1,7 @@
 import os
 import time
 
-from harness.system.cache import READY, cached
+from harness.cache import READY, cached
 
 
 def test_prune_removes_what_was_not_used_lately_and_nothing_else(project, monkeypatch):

@@ -12,7 +12,8 @@ from harness.evolution.recording.ledger import Ledger
 from harness.evolution.recording.scope import Candidate, Contents, DreamRun, Objective
 from harness.evolution.recording.validators import Observed, validate
 from harness.evolution.records import ArtifactRef, Budget, Cost, InputManifest, SourceRef, Validation, digest
-from harness.evolution.review import Score, item_of, read_sheets
+from harness.evolution.review import Score, item_of
+from harness.evolution.sheet import read_sheets
 from harness.evolution.store import read_bundle
 
 TARGET, OTHER = (ArtifactRef(family="experience", artifact_id=name, revision=1) for name in ("target", "other"))

@@ -13,7 +13,7 @@ import httpx
 import pytest
 from support import BIN
 
-from harness.system.cache import cached
+from harness.cache import cached
 from harness.system.local_http import Response, serving
 from harness.system.processes import Supervisor
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from fastapi import FastAPI, Path, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from harness.campaign import exploration
 from harness.campaign.creation import adopt
@@ -39,9 +39,6 @@ def patrol_api(store: Store, token: str, redactor: Redactor) -> FastAPI:
     api = FastAPI(title="Campaign patrol", version="1", docs_url=None, redoc_url=None)  # those pages load from a CDN
     _guard(api, token, redactor)
 
-    def safe[Body: BaseModel](body: Body) -> Body:
-        return body.model_validate(redactor.json(body.model_dump(mode="json")))
-
     @api.get("/v1/patrol")
     def patrol() -> dict[str, Any]:
         return {"campaigns": [briefing(store, campaign) for campaign in patrolled(store)]}
@@ -59,7 +56,7 @@ def patrol_api(store: Store, token: str, redactor: Redactor) -> FastAPI:
 
     @api.post(_CAMPAIGN + "/sessions", status_code=201)
     def open_session(name: str, opening: Opening) -> Session:
-        number = exploration.open_session(store, read_campaign(store, name), safe(opening), manual=False)
+        number = exploration.open_session(store, read_campaign(store, name), redactor.model(opening), manual=False)
         return read_session(name, number)
 
     @api.get(_SESSION)
@@ -74,7 +71,7 @@ def patrol_api(store: Store, token: str, redactor: Redactor) -> FastAPI:
     ) -> Turn:
         """Answers 202 if there is no reply after `wait` seconds. The turn stays queued, so do not send it again."""
         campaign = await asyncio.to_thread(read_campaign, store, name)
-        place = await asyncio.to_thread(exploration.add_turn, store, campaign, number, safe(speech))
+        place = await asyncio.to_thread(exploration.add_turn, store, campaign, number, redactor.model(speech))
         deadline = time.monotonic() + wait
         while True:
             turn = (await asyncio.to_thread(read_sessions, store, campaign, [number]))[0].turns[place - 1]
@@ -85,7 +82,7 @@ def patrol_api(store: Store, token: str, redactor: Redactor) -> FastAPI:
 
     @api.post(_SESSION + "/close")
     def close_session(name: str, number: Number, experience: Experience) -> Session:
-        exploration.close_session(store, read_campaign(store, name), number, safe(experience))
+        exploration.close_session(store, read_campaign(store, name), number, redactor.model(experience))
         return read_session(name, number)
 
     return api

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from harness.campaign.analysis import Analysis, Tally
-from harness.evaluation.statistics import CONFIDENCE, Conclusion
+from harness.evaluation.statistics import CONFIDENCE, Conclusion, Rate, fisher_p_value
 
 
 @dataclass(frozen=True)
@@ -18,9 +18,9 @@ class Difference:
     def conclusion(self) -> Conclusion:
         """By Fisher's exact test, as the runs of two campaigns are not paired."""
         before, after = self.baseline.rate, self.candidate.rate
-        if _p_value(before.total, before.total, 0, after.total) >= 1 - CONFIDENCE:
+        if fisher_p_value(Rate(before.total, before.total), Rate(0, after.total)) >= 1 - CONFIDENCE:
             return "insufficient evidence"  # not even all against none would tell
-        if _p_value(before.passed, before.total, after.passed, after.total) >= 1 - CONFIDENCE:
+        if fisher_p_value(before, after) >= 1 - CONFIDENCE:
             return "no clear difference"
         return "better" if after.passed * before.total > before.passed * after.total else "worse"
 
@@ -41,9 +41,3 @@ def not_comparable(baseline: Analysis, candidate: Analysis) -> Iterator[str]:
 
 def _judged(analysis: Analysis) -> dict[tuple[str, str], Tally]:
     return {key: tally for key, tally in analysis.series().items() if tally.rate.total}
-
-
-def _p_value(passed: int, total: int, other_passed: int, other_total: int) -> float:
-    from scipy.stats import fisher_exact
-
-    return float(fisher_exact([[passed, total - passed], [other_passed, other_total - other_passed]]).pvalue)

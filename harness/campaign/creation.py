@@ -19,7 +19,6 @@ from harness.execution.conditions import Conditions
 from harness.graph.freshness import Plan, Stage
 from harness.graph.preflight import check_workloads
 from harness.graph.targets import make_targets
-from harness.settings import external_server_url
 from harness.system.builds import Checkout, GitCommit, resolve_build
 
 _MAX_SOCKET_PATH = 107
@@ -39,9 +38,8 @@ def pinned_build(written: str | None, redactor: Redactor) -> str | None:
 
 
 def conditions_of(setup: Setup, redactor: Redactor, cluster: str | None = None) -> Conditions:
-    url = external_server_url()
-    build = None if url and setup.powercontext is None else resolve_build(setup.powercontext)
-    return Conditions(build, url, setup.scripted_agent, redactor, setup.sandbox, cluster)
+    options = {"scripted_agent": setup.scripted_agent, "sandbox": setup.sandbox, "scheduler": cluster}
+    return Conditions.for_build(setup.powercontext, redactor, **options)
 
 
 def server_name(conditions: Conditions) -> str | None:

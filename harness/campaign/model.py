@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import BaseModel
 from sqlalchemy import select
@@ -12,6 +12,7 @@ from harness.campaign.plan import CampaignPlan
 from harness.campaign.store import Record, Store
 from harness.campaign.tables import campaigns
 from harness.errors import InputError, suggest
+from harness.settings import SandboxChoice
 
 
 class NotFound(InputError):
@@ -28,7 +29,7 @@ class Setup(BaseModel, frozen=True):
     database: str
     powercontext: str | None
     scripted_agent: bool
-    sandbox: Literal["auto", "bubblewrap", "docker"]
+    sandbox: SandboxChoice
 
 
 @dataclass(frozen=True)

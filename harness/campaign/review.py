@@ -1,6 +1,5 @@
 """The judge's second opinion on a sample of the exploration sessions."""
 
-import asyncio
 import math
 from collections.abc import Sequence
 
@@ -11,7 +10,6 @@ from harness.campaign.records import Review, Session, read_sessions
 from harness.campaign.store import Store
 from harness.campaign.tables import sessions
 from harness.digests import digest_of
-from harness.errors import SetupError, describe
 from harness.evidence.redaction import Redactor
 from harness.settings import judge_model
 
@@ -43,13 +41,12 @@ def review_sample(store: Store, campaign: Campaign, redactor: Redactor) -> None:
 def _ask(model: str, campaign: Campaign, session: Session) -> Review:
     from pydantic_evals.evaluators.llm_as_a_judge import judge_input_output
 
+    from harness.execution.judge import graded
+
     assert campaign.plan.seeds
     goal = next(seed.description for seed in campaign.plan.seeds.goals if seed.id == session.goal)
     # The experience record is left out, so that the two opinions are independent.
     conversation = [{"user": turn.message, "assistant": turn.reply} for turn in session.turns if turn.reply]
-    try:
-        wanted = {"goal": goal, "variation": session.variation}
-        grading = asyncio.run(judge_input_output(wanted, conversation, _RUBRIC, model))
-    except Exception as error:
-        raise SetupError(f"The judge {model} failed: {describe(error)}") from None
+    wanted = {"goal": goal, "variation": session.variation}
+    grading = graded(model, judge_input_output(wanted, conversation, _RUBRIC, model))
     return Review(model=model, passed=grading.pass_, reason=grading.reason)

@@ -15,11 +15,11 @@ from pathlib import Path
 from sqlalchemy import select
 
 from harness.campaign import lifecycle
-from harness.campaign.child import run_occurrence
 from harness.campaign.claims import due_runs, mark_missed
 from harness.campaign.deployment import Deployment
 from harness.campaign.jobs import has_open_analyses, ready_analyses, run_analysis
 from harness.campaign.model import Campaign, read_campaign
+from harness.campaign.occurrence import run_occurrence
 from harness.campaign.presence import Presence
 from harness.campaign.store import Store, StoreError, patiently
 from harness.campaign.tables import ENDED, campaigns

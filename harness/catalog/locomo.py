@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError, field_valid
 
 from harness.catalog.fields import Name, Text
 from harness.errors import InputError
+from harness.limits import read_within
 
 MAX_BYTES = 64 * 2**20
 CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop", 5: "adversarial"}
@@ -76,11 +77,7 @@ class Conversation(BaseModel):
 def read_locomo(path: Path) -> dict[str, Conversation]:
     adapter: TypeAdapter[list[Conversation]] = TypeAdapter(Annotated[list[Conversation], Field(min_length=1)])
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MB for a LoCoMo file.")
-        conversations = adapter.validate_json(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+        conversations = adapter.validate_json(read_within(path, MAX_BYTES, "a LoCoMo file").decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: {error.reason} at byte {error.start}. Save the file as UTF-8 text.") from None
     except ValidationError as error:

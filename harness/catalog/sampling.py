@@ -6,9 +6,10 @@ from pathlib import Path
 
 import yaml
 
+from harness.catalog.harbor_task import Files
 from harness.catalog.locomo import CATEGORIES, Conversation, read_locomo
 from harness.catalog.pinning import UNPINNED
-from harness.catalog.scaffold import Files, harbor_workload
+from harness.catalog.scaffold import harbor_workload
 from harness.catalog.scenario import MAX_MEMORY_BYTES
 from harness.digests import file_sha256
 from harness.errors import InputError, suggest

@@ -7,12 +7,11 @@ from pathlib import Path
 
 import yaml
 
-from harness.catalog.loading import load_workload, read_catalog
+from harness.catalog.harbor_task import Files, task_checksum, task_files, write_files
+from harness.catalog.loading import read_catalog
 from harness.catalog.pinning import UNPINNED
 from harness.catalog.workload import Workload
 from harness.errors import InputError
-
-type Files = dict[str, str]
 
 _TELL = ",powercontext.remember kind=fact text='The nightly backup is stored in Reykjavik.'"
 _ASK = ",powercontext.context query='Where is the nightly backup stored?'"
@@ -72,17 +71,11 @@ def new_task(name: str) -> Files:
 
 def harbor_workload(name: str, manifest: str, instructions: Mapping[str, str]) -> Files:
     """A task with one step for each instruction, and `manifest` with its checksum in place of `UNPINNED`."""
-    task = {
-        "task.toml": "[agent]\ntimeout_sec = 120\n"
-        + "".join(f'\n[[steps]]\nname = "{step}"\n' for step in instructions),
-        "environment/Dockerfile": "FROM python:3.12-slim\nWORKDIR /workspace\n",
-        "tests/test.sh": _VERIFIER,
-        **{f"steps/{step}/instruction.md": f"{text}\n" for step, text in instructions.items()},
-    }
+    task = task_files({step: f"{text}\n" for step, text in instructions.items()}, 120) | {"tests/test.sh": _VERIFIER}
     files = {f"tasks/{name}/{path}": text for path, text in task.items()}
     with tempfile.TemporaryDirectory() as draft:
-        _write(Path(draft), {**files, f"{name}.yaml": manifest})
-        checksum = load_workload(Path(draft, f"{name}.yaml")).harbor_checksum()
+        write_files(Path(draft), task)
+        checksum = task_checksum(Path(draft))
     return {**files, f"{name}.yaml": manifest.replace(f"checksum: {UNPINNED}", f"checksum: {checksum}", 1)}
 
 
@@ -99,16 +92,8 @@ def add_to_catalog(folder: Path, name: str, files: Files) -> Path:
     for workload in others:
         if workload.id == name:
             raise InputError(f"The ID '{name}' is taken by {workload.document.place('id')}. Choose another.")
-    _write(folder, files)
+    write_files(folder, files)
     return folder / f"{name}.yaml"
-
-
-def _write(folder: Path, files: Files) -> None:
-    for name, text in files.items():
-        (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text.encode())
-        if name.endswith(".sh"):
-            path.chmod(0o755)
 
 
 def _id_line(name: str) -> str:

@@ -1,16 +1,18 @@
 """A workload: one validated file, the files that it names, and the digests that say when it changed."""
 
-import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from harness.cache import READY
 from harness.catalog import registry
-from harness.catalog.fields import MemoryEvaluation
-from harness.catalog.manifest import Dataset, Manifest
+from harness.catalog.fields import MemoryEvaluation, Probe
+from harness.catalog.harbor_task import task_checksum
+from harness.catalog.manifest import ContinuationEvaluation, Dataset, Manifest
 from harness.catalog.provenance import check_case_ids
-from harness.catalog.scenario import Scenario
+from harness.catalog.scenario import Scenario, Session
+from harness.catalog.validation import problem_at
 from harness.catalog.yaml_text import Document
 from harness.digests import digest_of, file_sha256, tree_digest
 from harness.errors import InputError
@@ -23,6 +25,14 @@ _CAPTURE_SETTINGS = {"capture_events", "checkpoint_every_events", "max_event_byt
 
 def memory_evaluation(spec: Spec) -> MemoryEvaluation | None:
     return spec.evaluation if isinstance(spec.evaluation, MemoryEvaluation) else None
+
+
+def probes_of(spec: Spec) -> tuple[Probe, ...]:
+    return spec.evaluation.probes if isinstance(spec.evaluation, MemoryEvaluation) else ()
+
+
+def sessions_of(spec: Spec) -> tuple[Session, ...]:
+    return spec.sessions if isinstance(spec, Scenario) else ()
 
 
 @dataclass(frozen=True)
@@ -93,6 +103,27 @@ class Workload:
             raise self.refuse(("provenance", "revision"), problem)
         check_case_ids(provenance, source, self.document)
 
+    def check_recall_step(self) -> None:
+        if not isinstance(evaluation := self.spec.evaluation, ContinuationEvaluation):
+            return
+        import tomllib
+
+        assert self.task_folder
+        if self.registry_dataset:
+            self.check_checksum()  # downloads it
+        name, location, config = evaluation.recall_step, ("evaluation", "recall_step"), self.task_folder / "task.toml"
+        try:
+            steps = tomllib.loads(config.read_text(encoding="utf-8")).get("steps", [])
+            names = [step["name"] for step in steps]
+        except (ValueError, LookupError, TypeError) as error:
+            raise self.refuse(location, f"the steps in {config} cannot be read: {error}") from None
+        if name not in names[1:]:
+            later = ", ".join(map(str, names[1:])) or "none"
+            raise self.refuse(location, f"'{name}' must be a step after the first. The task has: {later}.")
+        for step in steps[: names.index(name)]:
+            if "min_reward" in step:
+                raise self.refuse(location, f"`min_reward` on step '{step['name']}' could skip '{name}'. Remove it.")
+
     def check_checksum(self) -> None:
         if isinstance(self.spec, Manifest) and (actual := self.harbor_checksum()) != self.spec.dataset.checksum:
             problem = f"the task in {self.task_folder} has the checksum {actual}. If you changed it, pin that value."
@@ -105,6 +136,7 @@ class Workload:
         if not ((dataset := self.registry_dataset) and (folder := self.task_folder)):
             return self._checksum_on_disk()
         with exclusive(folder.parent, on_wait=lambda: None):
+            (folder.parent / READY).write_text(f"the task {registry.label(dataset)}")  # for `cache`
             with suppress(InputError):  # missing or damaged
                 if self._checksum_on_disk() == dataset.checksum:
                     return dataset.checksum
@@ -115,16 +147,14 @@ class Workload:
             return self._checksum_on_disk()
 
     def _checksum_on_disk(self) -> str:
-        from harbor.models.task.task import Task
-
+        assert self.task_folder
         try:
-            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-                return Task(str(self.task_folder)).checksum
+            return task_checksum(self.task_folder)
         except (OSError, ValueError) as error:
             raise self.refuse(("dataset", "task_id"), f"{self.task_folder} is not a Harbor task: {error}") from None
 
     def refuse(self, location: tuple[str | int, ...], problem: str) -> InputError:
-        return InputError(f"{self.document.place(*location)}: {'.'.join(map(str, location))}: {problem}")
+        return InputError(problem_at(self.document, location, problem))
 
     def _find(self, relative: str, location: tuple[str, ...]) -> Path:
         for folder in self.path.resolve().parents:

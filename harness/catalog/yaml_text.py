@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from harness.errors import InputError
+from harness.limits import read_within
 
 MAX_BYTES = 4 * 1024 * 1024
 MAX_DEPTH = 32
@@ -38,14 +39,9 @@ class Document:
 
 
 def read_yaml(path: Path) -> Document:
+    content = read_within(path, MAX_BYTES, "one YAML file")
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MB. Split it into several files.")
         return _Reader(path, content).read()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         start = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness import settings
-from harness.cli.selection import positive
+from harness.cli.options import add_agent_options, add_build_option, add_command, positive
 from harness.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(required=True, metavar="ACTION")
 
     def action(name: str, work: object, purpose: str, *operands: str) -> argparse.ArgumentParser:
-        added = actions.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        added = add_command(actions.add_parser, name, purpose)
         added.set_defaults(action=work)
         for operand in operands:
             added.add_argument(operand, metavar=operand.upper())
@@ -31,11 +31,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         added.add_argument("--output", type=Path, metavar="DIR", help=f"default: {settings.default_output()}")
         return added
 
-    add = action("create", _create, "check a plan and store it as a campaign", "plan").add_argument
-    add("--database", default=settings.default_database(), help="the target's database (default: %(default)s)")
-    add("--powercontext", metavar="VERSION|CHECKOUT|GIT_URL", help="the build to test (default: the pinned release)")
-    add("--scripted-model", action="store_true", help="give the agent the scripted model, not the one in BUB_MODEL")
-    add("--sandbox", choices=("auto", "bubblewrap", "docker"), default="auto", help="default: %(default)s")
+    create = action("create", _create, "check a plan and store it as a campaign", "plan")
+    create.add_argument("--database", default=settings.default_database(), help="the target's (default: %(default)s)")
+    add_build_option(create)
+    add_agent_options(create)
 
     add = action("run", _schedule, "run the scheduler for every campaign in the store").add_argument
     add("--until-done", action="store_true", help="exit once every campaign has ended and is analysed")
@@ -58,8 +57,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
-    if options.output and options.output.exists() and not options.output.is_dir():
-        raise InputError(f"--output {options.output}: is a file. Name a folder.")
     return int(options.action(options, terminal) or 0)
 
 

@@ -27,8 +27,6 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.system.configuration import DATABASES
 
     output = options.output
-    if output.is_file():
-        raise InputError(f"--output {output}: is a file. Name a folder.")
     before, after = (
         runs_in(output / source if str(source) in DATABASES and not source.exists() else source)
         for source in (options.before, options.after)

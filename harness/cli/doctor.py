@@ -5,6 +5,7 @@ import platform
 from typing import TYPE_CHECKING
 
 from harness import settings
+from harness.cli.options import add_build_option
 from harness.errors import HarnessError, SetupError
 
 if TYPE_CHECKING:
@@ -13,19 +14,15 @@ if TYPE_CHECKING:
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--powercontext", metavar="VERSION|CHECKOUT|GIT_URL", help="default: the pinned release")
+    add_build_option(parser)
 
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.execution.conditions import Conditions
     from harness.execution.rig import Rig
-    from harness.system.builds import resolve_build
 
-    terminal.redactor.learn("--powercontext", options.powercontext or "")
-    url = settings.external_server_url()
-    build = None if url and options.powercontext is None else resolve_build(options.powercontext)
     working = set()
-    with Rig(Conditions(build, url, redactor=terminal.redactor), terminal.announce) as rig:
+    with Rig(Conditions.for_build(options.powercontext, terminal.redactor), terminal.announce) as rig:
         rig.warm_up(["sqlite"])
         for name, check in _CHECKS.items():
             try:

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness import settings
+from harness.cli.options import add_build_option, add_command
 from harness.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from harness.cli.terminal import Terminal
     from harness.evolution.experiment import Experiment
-    from harness.execution.conditions import Conditions
 
 type Action = Callable[[argparse.Namespace, "Terminal"], int]
 
@@ -22,43 +22,46 @@ _DATABASES = ("sqlite", "seekdb")
 def add_options(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(required=True, metavar="ACTION")
 
-    def action(name: str, act: Action, purpose: str, *, output: bool = True) -> Callable[..., object]:
-        own = actions.add_parser(
-            name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.", allow_abbrev=False
-        )
+    def action(name: str, act: Action, purpose: str, *, output: bool = True) -> argparse.ArgumentParser:
+        own = add_command(actions.add_parser, name, purpose)
         own.set_defaults(act=act)
         if output:
             default = settings.default_output() / "dream"
             own.add_argument("--output", type=Path, default=default, metavar="DIR", help="default: %(default)s")
-        return own.add_argument
+        return own
 
-    build = {"metavar": "VERSION|CHECKOUT|GIT_URL", "help": "the build to test (default: the pinned release)"}
-    add = action("run", _run_fixtures, "record each selected fixture's Dream, redoing only what is stale")
+    add_build_option(
+        own := action("run", _run_fixtures, "record each selected fixture's Dream, redoing only what is stale")
+    )
+    add = own.add_argument
     add("--fixtures", type=Path, metavar="FILE|DIR", help="default: the built-in fixtures")
     add("--id", action="append", default=[], help="select a fixture; repeatable")
     add("--category", action="append", default=[], help="select a category; repeatable (default: dream)")
     add("--database", action="append", default=[], help="sqlite or seekdb; repeatable (default: sqlite)")
-    add("--powercontext", **build)
     add("--force", action="store_true", help="execute even what is fresh")
 
-    add = action("replay", _replay, "look up one decision in a bundle, or all that it requests", output=False)
+    add = action(
+        "replay", _replay, "look up one decision in a bundle, or all that it requests", output=False
+    ).add_argument
     add("bundle", type=Path, metavar="BUNDLE")
     for name in ("observations-digest", "action-signature", "trajectory-id", "decision-id"):
         add(f"--{name}", metavar=name.rpartition("-")[2].upper())
     add("--ordering", type=int, metavar="N")
 
-    add = action("coverage", _coverage, "say how much of what was requested can be replayed", output=False)
+    add = action("coverage", _coverage, "say how much of what was requested can be replayed", output=False).add_argument
     add("bundle", type=Path, metavar="BUNDLE|DIR")
 
-    add = action("experiment", _experiment, "register and run a shadow experiment, and report its exit gate")
+    add_build_option(
+        own := action("experiment", _experiment, "register and run a shadow experiment, and report its exit gate")
+    )
+    add = own.add_argument
     add("experiment", type=Path, metavar="EXPERIMENT")
-    add("--powercontext", **build)
 
-    add = action("export", _export, "write an experiment's blinded review sheet")
+    add = action("export", _export, "write an experiment's blinded review sheet").add_argument
     add("experiment", type=Path, metavar="EXPERIMENT")
     add("sheet", type=Path, metavar="SHEET.csv")
 
-    add = action("import", _import, "read filled-in review sheets, and report the exit gate")
+    add = action("import", _import, "read filled-in review sheets, and report the exit gate").add_argument
     add("experiment", type=Path, metavar="EXPERIMENT")
     add("sheets", type=Path, nargs="+", metavar="SHEET.csv")
     add("--reviewer", metavar="NAME", help="for rows that name no reviewer")
@@ -67,8 +70,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
-    if "output" in options and options.output.exists() and not options.output.is_dir():
-        raise InputError(f"--output {options.output}: is a file. Name a folder.")
     return int(options.act(options, terminal))
 
 
@@ -78,6 +79,7 @@ def _run_fixtures(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.evolution.fixture import BUILT_IN_FIXTURES, load_fixtures
     from harness.evolution.running import run_fixtures
     from harness.evolution.targets import DreamTarget
+    from harness.execution.conditions import Conditions
     from harness.report.outcome import exit_code
 
     catalog = load_fixtures(options.fixtures or BUILT_IN_FIXTURES)
@@ -85,7 +87,7 @@ def _run_fixtures(options: argparse.Namespace, terminal: "Terminal") -> int:
     databases = list(dict.fromkeys(options.database or [settings.default_database()]))
     for database in set(databases).difference(_DATABASES):
         raise InputError(f"Dream fixtures do not run on '{database}'. {suggest(database, list(_DATABASES))}")
-    conditions = _conditions(options, terminal)
+    conditions = Conditions.for_build(options.powercontext, terminal.redactor)
     if url := conditions.external_url:
         if len(databases) > 1:
             raise InputError("POWERCONTEXT_CLIENT_SERVER_URL names one server. Pass one --database.")
@@ -136,9 +138,10 @@ def _experiment(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.evolution.experiment import load_experiment
     from harness.evolution.shadow import run_experiment
     from harness.evolution.targets import in_charge_of
+    from harness.execution.conditions import Conditions
 
     experiment = load_experiment(options.experiment)
-    if (conditions := _conditions(options, terminal)).external_url:
+    if (conditions := Conditions.for_build(options.powercontext, terminal.redactor)).external_url:
         raise InputError("A shadow attempt needs a copy of the server's data. Unset POWERCONTEXT_CLIENT_SERVER_URL.")
     with in_charge_of(options.output, terminal):
         executed = run_experiment(experiment, conditions, experiment.folder(options.output), terminal.announce)
@@ -148,8 +151,9 @@ def _experiment(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 def _export(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.evolution.experiment import load_experiment
-    from harness.evolution.review import items_of, review_sheet
+    from harness.evolution.review import items_of
     from harness.evolution.shadow import recorded_bundles
+    from harness.evolution.sheet import review_sheet
     from harness.evolution.targets import in_charge_of
 
     experiment = load_experiment(options.experiment)
@@ -168,8 +172,9 @@ def _export(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 def _import(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.evolution.experiment import load_experiment
-    from harness.evolution.review import items_of, read_sheets, store_scores
+    from harness.evolution.review import items_of, store_scores
     from harness.evolution.shadow import recorded_bundles
+    from harness.evolution.sheet import read_sheets
     from harness.evolution.targets import in_charge_of
 
     experiment = load_experiment(options.experiment)
@@ -207,12 +212,3 @@ def _report_gate(experiment: "Experiment", output: Path, terminal: "Terminal") -
     terminal.announce("\n".join([f"\nExit gate: {gate.decision}.", *gate.reasons, *advice, *caveats(comparison)]))
     terminal.announce(f"Report: {folder / PAGE}")
     return 1 if comparison.stopped or comparison.violations else 0
-
-
-def _conditions(options: argparse.Namespace, terminal: "Terminal") -> "Conditions":
-    from harness.execution.conditions import Conditions
-    from harness.system.builds import resolve_build
-
-    terminal.redactor.learn("--powercontext", options.powercontext or "")
-    url = settings.external_server_url()
-    return Conditions(None if url else resolve_build(options.powercontext), url, redactor=terminal.redactor)

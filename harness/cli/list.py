@@ -17,9 +17,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.catalog.loading import load_catalog
-    from harness.catalog.scenario import Scenario
     from harness.catalog.selection import select
-    from harness.catalog.workload import memory_evaluation
+    from harness.catalog.workload import memory_evaluation, sessions_of
     from harness.catalog.yaml_text import opening_comment
 
     workloads = load_catalog(named_catalog(options))
@@ -28,7 +27,7 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     rows = [("WORKLOAD", "FORM", "CATEGORIES", "MODELS", "ABOUT")]
     for workload in sorted(workloads, key=lambda each: each.id):
         spec, memory = workload.spec, memory_evaluation(workload.spec)
-        sessions = spec.sessions if isinstance(spec, Scenario) else ()
+        sessions = sessions_of(spec)
         captures = any(action.capture for session in sessions for action in session.before)
         needs = {
             "agent": spec.needs_model,

@@ -10,7 +10,8 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
-from harness.errors import HarnessError
+from harness.cli.options import add_command
+from harness.errors import HarnessError, InputError
 from harness.settings import NO_CALLS_HOME
 
 # Each names a module of this package with `add_options(parser)` and `run(options, terminal)`.
@@ -71,9 +72,7 @@ def parse(arguments: Sequence[str], program: str) -> argparse.Namespace:
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="print the version and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, purpose in COMMANDS.items():
-        command = commands.add_parser(
-            name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.", allow_abbrev=False
-        )
+        command = add_command(commands.add_parser, name, purpose)
         if name in arguments[:1]:
             module = import_module(f"harness.cli.{name}")
             module.add_options(command)
@@ -86,6 +85,8 @@ def _run(options: argparse.Namespace) -> int:
 
     with Terminal() as terminal:
         try:
+            if (output := getattr(options, "output", None)) and output.exists() and not output.is_dir():
+                raise InputError(f"--output {output}: is a file. Name a folder.")
             return int(options.run(options, terminal))
         except HarnessError as error:
             terminal.error(str(error))

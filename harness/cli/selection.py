@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness import settings
+from harness.cli.options import BUILD, add_agent_options, add_build_option, positive
 
 if TYPE_CHECKING:
     from harness.cli.terminal import Terminal
@@ -29,19 +30,13 @@ def add_selection_options(parser: argparse.ArgumentParser, *, paired: bool = Fal
         help="default: the built-in catalog",
     )
     add("--output", type=Path, default=settings.default_output(), metavar="DIR", help="default: %(default)s")
-    add("--powercontext", metavar="VERSION|CHECKOUT|GIT_URL", help="the build to test (default: the pinned release)")
-    add("--scripted-model", action="store_true", help="give the agent the scripted model, not the one in BUB_MODEL")
-    add(
-        "--sandbox",
-        choices=("auto", "bubblewrap", "docker"),
-        default="auto",
-        help="default: bubblewrap wherever it can run the task",
-    )
+    add_build_option(parser)
+    add_agent_options(parser)
     add("--scheduler", metavar="ADDRESS", help="execute on this Dask cluster")
     add("--force", action="store_true", help="execute even what is fresh")
     add("--trials", type=_trials, default=1, metavar="N", help="run each workload N times (default: 1)")
     if not paired:
-        add("--baseline", metavar="VERSION|CHECKOUT|GIT_URL", help="run this build too, and compare the other with it")
+        add("--baseline", metavar=BUILD, help="run this build too, and compare the other with it")
         add(
             "--failure-policy", choices=("collect-all", "fail-fast"), default="collect-all", help="default: %(default)s"
         )
@@ -59,15 +54,11 @@ def selected_targets(options: argparse.Namespace, redactor: "Redactor") -> "list
     from harness.catalog.selection import select
     from harness.execution.conditions import Conditions
     from harness.graph.targets import make_targets
-    from harness.system.builds import resolve_build
 
-    for option in ("powercontext", "baseline"):
-        if isinstance(source := getattr(options, option, None), str):
-            redactor.learn(f"--{option}", source)
+    redactor.learn("--baseline", getattr(options, "baseline", None) or "")
     workloads = select(load_catalog(options.manifest), options.id, options.category, default=options.default_category)
-    external_url = settings.external_server_url()
-    build = None if external_url and options.powercontext is None else resolve_build(options.powercontext)
-    conditions = Conditions(build, external_url, options.scripted_model, redactor, options.sandbox, options.scheduler)
+    others = {"scripted_agent": options.scripted_model, "sandbox": options.sandbox, "scheduler": options.scheduler}
+    conditions = Conditions.for_build(options.powercontext, redactor, **others)
     databases = options.database or [settings.default_database()]
     return make_targets(
         workloads, databases, conditions, options.manifest, options.output, trials=options.trials, paired=options.paired
@@ -85,9 +76,3 @@ def _trials(text: str) -> int:
     if (trials := positive(text)) > MAX_TRIALS:
         raise argparse.ArgumentTypeError(f"{text} is more than the limit of {MAX_TRIALS}")
     return trials
-
-
-def positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1 up")
-    return int(text)

@@ -18,12 +18,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.catalog.loading import read_catalog
     from harness.errors import InputError
-    from harness.graph.review import review
+    from harness.graph.cores import on_every_core
+    from harness.graph.validating import review
 
     if options.write_schemas:
         return _write_schemas(options.write_schemas, terminal)
     workloads, problems = read_catalog(named_catalog(options))
-    problems += (problem for workload in workloads for problem in review(workload))
+    problems += (problem for found in on_every_core(review, workloads) for problem in found)
     if problems:
         raise InputError("\n".join([f"{counted(len(problems), 'problem')}.", *problems]))
     terminal.announce(f"{counted(len(workloads), 'workload')}, no problems.")

@@ -8,7 +8,8 @@ from pydantic_evals.evaluators import EvaluationReason
 from harness.evaluation.check import Check, unless
 from harness.evaluation.ledger import stored_form
 from harness.evaluation.matching import contains
-from harness.evaluation.observed import Observed, Question
+from harness.evaluation.observed import Observed
+from harness.evaluation.questions import Question
 from harness.evaluation.wording import difference, quoted
 from harness.evidence.context import ContextItem, context_items
 from harness.evidence.redaction import MARKER

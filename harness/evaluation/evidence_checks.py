@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from pydantic_evals.evaluators import EvaluationReason
 
 from harness.catalog.manifest import Manifest, OutcomeEvaluation
-from harness.catalog.scenario import Scenario
+from harness.catalog.workload import sessions_of
 from harness.evaluation.check import Check, unless
 from harness.evaluation.observed import Observed
 from harness.evaluation.wording import quoted
@@ -68,7 +68,7 @@ class TaskProvenanceMatches(Check):
             return EvaluationReason(
                 False, f"The manifest pins {run.spec.dataset.checksum}; the task that ran has {ran or 'none'}."
             )
-        declared = run.replay.task.sessions if isinstance(run.replay.task, Scenario) else ()
+        declared = sessions_of(run.replay.task)
         inputs = {step.id: step.input for step in run.replay.steps}
         problems = (
             f"Session '{each.id}' did not run as declared." for each in declared if inputs.get(each.id) != each.input

@@ -9,9 +9,11 @@ from dataclasses import dataclass, replace
 
 from pydantic_evals.evaluators import EvaluationReason
 
-from harness.catalog.scenario import Scenario, composed
+from harness.catalog.scenario import composed
+from harness.catalog.workload import sessions_of
 from harness.evaluation.check import Check, unless
-from harness.evaluation.observed import Moment, Observed
+from harness.evaluation.observed import Observed
+from harness.evaluation.questions import Moment
 from harness.evaluation.wording import difference, listed, quoted
 from harness.evidence.replay import AnyMemoryEntry, Exchange
 
@@ -141,7 +143,7 @@ class NeighbourUntouched(_LedgerCheck):
         return super().applies(run) and run.replay.memory_after.neighbour is not None
 
     def check(self, run: Observed) -> EvaluationReason:
-        sessions = run.replay.task.sessions if isinstance(run.replay.task, Scenario) else ()
+        sessions = sessions_of(run.replay.task)
         given = {stored_form(action.neighbour) for each in sessions for action in each.before if action.neighbour}
         held = {stored_form(each.text) for each in run.replay.memory_after.neighbour or () if each.state == "active"}
         lost, gained = sorted(given - held), sorted(held - given)

@@ -12,7 +12,8 @@ from harness.evaluation.check import Check, unless
 from harness.evaluation.citations import CITATION_CHECKS
 from harness.evaluation.ledger import LEDGER_CHECKS
 from harness.evaluation.matching import contains
-from harness.evaluation.observed import Moment, Observed, answers, forbidden_in
+from harness.evaluation.observed import Observed
+from harness.evaluation.questions import Moment, answers, forbidden_in
 from harness.evaluation.wording import listed, sentences
 from harness.evidence.replay import Step
 

@@ -17,7 +17,8 @@ from typing import Any
 
 from harness.catalog.scenario import statements
 from harness.evaluation.matching import contains
-from harness.evaluation.observed import Moment, Observed, Question, answers
+from harness.evaluation.observed import Observed
+from harness.evaluation.questions import Moment, Question, answers
 from harness.evaluation.result import STAGES, FactTrace, Stage
 from harness.evaluation.wording import listed, quoted
 from harness.evidence.context import context_items

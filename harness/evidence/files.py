@@ -69,6 +69,11 @@ def read_stamp(path: Path) -> Stamp | Unusable:
         return Unusable.DAMAGED
 
 
+def fresh_stamp(path: Path, inputs: dict[str, str]) -> Stamp | None:
+    stamp = read_stamp(path)
+    return stamp if isinstance(stamp, Stamp) and stamp.inputs == inputs else None
+
+
 def take_stamp(document: dict[str, Any]) -> Stamp | Unusable:
     """Removes and checks the stamp of decoded JSON, whose white space may have changed."""
     return _verified(document.pop("stamp"), _json_body(document)) if "stamp" in document else Unusable.MISSING

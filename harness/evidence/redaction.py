@@ -8,8 +8,11 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from copy import copy
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote, quote_plus, unquote
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
 MARKER = "[REDACTED]"
 
@@ -79,6 +82,11 @@ class Redactor:
         if isinstance(value, dict):
             return {key: item if _is_vocabulary(key, item) else self.json(item) for key, item in value.items()}
         return [self.json(item) for item in value] if isinstance(value, list) else value
+
+    def model[Model: "BaseModel"](self, model: Model) -> Model:
+        """The same object if it holds no secret."""
+        written = model.model_dump(mode="json")
+        return model if (redacted := self.json(written)) == written else model.model_validate(redacted)
 
     def file(self, name: str, content: bytes) -> bytes:
         """Redacts a file that some other program wrote. JSON stays JSON, and other bytes stay as they are."""

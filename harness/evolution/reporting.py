@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from harness.digests import code_digest, digest_of
-from harness.evidence.files import REPORT, Stamp, read_stamp, write_json, write_page
+from harness.evidence.files import REPORT, fresh_stamp, write_json, write_page
 from harness.evolution.bundle import Bundle
 from harness.evolution.comparison import ARMS, Comparison, Proposal
 from harness.evolution.records import Cost, digest
@@ -33,7 +33,7 @@ class Section:
 def write_run_report(output: Path, outcomes: Sequence[Outcome], bundles: Mapping[str, Bundle]) -> None:
     verdicts = [(each.workload, each.database, each.verdict, each.headline) for each in outcomes]
     inputs = _inputs(verdicts, bundles)
-    if _is_fresh(output / REPORT, inputs):
+    if fresh_stamp(output / REPORT, inputs):
         return
     from harness.report.rendering import render_markdown
 
@@ -50,7 +50,7 @@ def write_experiment_reports(folder: Path, comparison: Comparison) -> None:
     bundles = {row.workload: row.bundle for row in comparison.rows}
     scores = [digest(score) for row in comparison.rows for each in row.proposals.values() for score in each.scores]
     inputs = _inputs(scores, bundles)
-    if all(_is_fresh(folder / name, inputs) for name in EXPERIMENT_REPORTS):
+    if all(fresh_stamp(folder / name, inputs) for name in EXPERIMENT_REPORTS):
         return
     from harness.report.html import render_html
     from harness.report.plots import svg_plot
@@ -223,7 +223,3 @@ def _decision(name: str, comparison: Comparison) -> dict[str, Any]:
 def _inputs(results: object, bundles: Mapping[str, Bundle]) -> dict[str, str]:
     recorded = digest_of([results, [bundle.bundle_id for bundle in bundles.values()]])
     return {"results": recorded, "code": code_digest("evolution", "evaluation", "report")}
-
-
-def _is_fresh(path: Path, inputs: dict[str, str]) -> bool:
-    return isinstance(stamp := read_stamp(path), Stamp) and stamp.inputs == inputs

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from harness.cache import Announce
 from harness.evidence.files import REPORT, withdraw
 from harness.evolution.bundle import Bundle
 from harness.evolution.recording.ledger import CALLS_PER_ATTEMPT, Ledger
 from harness.evolution.records import Budget
 from harness.evolution.reporting import write_run_report
 from harness.evolution.store import BUNDLE, read_bundle
-from harness.evolution.targets import Announce, DreamTarget, execute, in_charge_of
+from harness.evolution.targets import DreamTarget, execute, in_charge_of
 from harness.graph.acceptance import Progress
 from harness.report.outcome import Outcome
 

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
 
+from harness.cache import Announce
 from harness.errors import InputError, SetupError
 from harness.evidence.files import Stamp, read_stamp, withdraw, write_json
 from harness.evolution.bundle import Bundle
@@ -14,7 +15,7 @@ from harness.evolution.recording.ledger import Ledger
 from harness.evolution.records import Cost
 from harness.evolution.reporting import EXPERIMENT_REPORTS
 from harness.evolution.store import BUNDLE, read_bundle
-from harness.evolution.targets import FIXTURE_INPUT, Announce, DreamTarget, execute
+from harness.evolution.targets import FIXTURE_INPUT, DreamTarget, execute
 from harness.execution.conditions import Conditions
 
 REGISTRATION = "registration.json"

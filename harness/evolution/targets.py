@@ -7,21 +7,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.digests import code_digest, digest_of
+from harness.cache import Announce
+from harness.digests import code_digest
 from harness.errors import describe
 from harness.evidence.files import Unusable, read_stamp
-from harness.evidence.redaction import is_secret_name
 from harness.evolution.bundle import Bundle
 from harness.evolution.fixture import Fixture
 from harness.evolution.store import BUNDLE, erase_expired_payloads, store_bundle
-from harness.execution.conditions import Conditions, without_credentials
+from harness.execution.conditions import Conditions, settings_digest
 from harness.graph.acceptance import Progress, locked
 from harness.system import configuration
 
 if TYPE_CHECKING:
     from harness.execution.rig import Rig
-
-type Announce = Callable[[str], None]
 
 FIXTURE_INPUT = "the fixture"
 
@@ -43,13 +41,13 @@ class DreamTarget:
 
     @cached_property
     def inputs(self) -> dict[str, str]:
-        settings = {**configuration.server_settings(), **configuration.provider_endpoints()}
-        public = {name: without_credentials(name, each) for name, each in settings.items() if not is_secret_name(name)}
         build = self.conditions.build
         return {
             FIXTURE_INPUT: self.fixture.digest,
             "the PowerContext build": build.identity if build and not self.conditions.external_url else "external",
-            "PowerContext's settings": digest_of(public),
+            "PowerContext's settings": settings_digest(
+                [configuration.server_settings(), configuration.provider_endpoints()]
+            ),
             "the database": self.database,
             "the recorder's code": code_digest("evolution/recording", "system/scripted"),
         }

@@ -7,9 +7,9 @@ from harbor.environments.base import BaseEnvironment
 from harbor.models.agent.context import AgentContext
 
 from harness.errors import SetupError
-from harness.execution.bubblewrap import AGENT_HOME, KIT
 from harness.execution.docker import CONTAINER_HOME, END_AGENT_PROCESSES
 from harness.execution.harbor_internals import PreinstalledAcpAgent
+from harness.execution.layout import AGENT_HOME, KIT
 from harness.settings import NO_CALLS_HOME
 
 # Kept out of Harbor's configuration, which it writes to disk.

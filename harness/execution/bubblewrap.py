@@ -3,7 +3,6 @@
 import asyncio
 import marshal
 import os
-import shlex
 import shutil
 import socket
 import sys
@@ -11,20 +10,16 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from harness.errors import SetupError
-from harness.execution.guest.forkserver import SOCKETS
 from harness.execution.guest.init import MAX_OUTPUT_BYTES, NAMESPACES
+from harness.execution.layout import ACP_RUNNER, AGENT_HOME, GUEST, KIT, NETWORK_FILES, mounts, read_only, write_kit
 from harness.settings import NO_CALLS_HOME
 from harness.system.processes import Process, Supervisor
 from harness.system.runtime import BASE_PYTHON, Runtime
 
-GUEST = Path(__file__).resolve().parent / "guest"
-KIT = "/opt/harness"
-AGENT_HOME = "/home/agent"
 BASE_ENVIRONMENT = {
     "PATH": f"{KIT}/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
     "HOME": AGENT_HOME,
@@ -32,10 +27,6 @@ BASE_ENVIRONMENT = {
     **NO_CALLS_HOME,
 }
 
-_SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
-_SYSTEM_FILES = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/certs", "/etc/pki/ca-trust", "/etc/pki/tls/certs")
-_NETWORK_FILES = ("/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf")
-_ETC = {"passwd": f"root:x:0:0::{AGENT_HOME}:/bin/bash\n", "group": "root:x:0:\n", "hosts": "127.0.0.1 localhost\n"}
 _ISOLATION = [f"--unshare-{kind}" for kind in ("user", "pid", "ipc", "uts", "cgroup-try")]
 _ISOLATION += ["--uid", "0", "--gid", "0", "--cap-drop", "ALL", "--new-session"]
 _HOW_TO_GET_ONE = (
@@ -112,8 +103,7 @@ class Sandboxes:
         """Without `plugin`, neither it nor PowerContext's client is installed in the sandbox."""
         self._program = program
         self._supervisor = supervisor
-        harbor = Path(getattr(find_spec("harbor"), "origin", "")).parent
-        runner: list[str | Path] = ["runner", runtime.runner_sdk, harbor / "agents/installed/acp_runner.py"]
+        runner: list[str | Path] = ["runner", runtime.runner_sdk, ACP_RUNNER]
         command: list[str | Path] = [
             runtime.python if plugin else runtime.dependencies_python,
             "-I",
@@ -122,9 +112,9 @@ class Sandboxes:
         self._fork_servers = [
             self._start(f"The fork server for {role[0]}", [*command, *role]) for role in (["bub"], runner)
         ]
-        self._mounts = _mounts(
+        self._mounts = mounts(
             [runtime.folder if plugin else runtime.runner_sdk, runtime.dependencies],
-            _write_kit(supervisor.folder("kit")),
+            write_kit(supervisor.folder("kit")),
             hidden,
         )
         for process, control in self._fork_servers:
@@ -133,7 +123,7 @@ class Sandboxes:
 
     @contextmanager
     def open(self, *, host_network: bool) -> Iterator[Sandbox]:
-        network = _read_only(_NETWORK_FILES) if host_network else ["--unshare-net"]
+        network = read_only(NETWORK_FILES) if host_network else ["--unshare-net"]
         init: list[str | Path] = [BASE_PYTHON, "-I", "-S", GUEST / "init.py"]
         options = [*_ISOLATION, "--as-pid-1", "--hostname", "sandbox", "--chdir", "/", *self._mounts, *network]
         process, control = self._start("The sandbox", [self._program, *options, *init])
@@ -170,40 +160,3 @@ class Sandboxes:
             return self._supervisor.start(
                 name, command, env=BASE_ENVIRONMENT, cwd=Path("/"), stdout=theirs.fileno()
             ), ours
-
-
-def _write_kit(kit: Path) -> Path:
-    """The files that stand where a container would have Python, Bub and Harbor's runner installed."""
-    launch = shlex.join([str(BASE_PYTHON), "-I", "-S", str(GUEST / "launch.py")])
-    scripts = {"runner/bin/python": f'exec {launch} runner "$@"', "bub-acp": f"exec {launch} bub bub acp"}
-    for folder in ("runner/bin", "bin", "etc"):
-        (kit / folder).mkdir(parents=True)
-    for name, line in scripts.items():
-        (kit / name).write_text(f"#!/bin/sh\n{line}\n")
-        (kit / name).chmod(0o755)
-    for name in ("python", "python3"):
-        (kit / "bin" / name).symlink_to(BASE_PYTHON)
-    for name, content in _ETC.items():
-        (kit / "etc" / name).write_text(content)
-    return kit
-
-
-def _mounts(packages: Sequence[Path], kit: Path, hidden: Sequence[Path]) -> list[str]:
-    system = [Path(folder) for folder in _SYSTEM_FOLDERS if Path(folder).exists()]
-    python = Path(sys.base_prefix)
-    ours = {python / "lib", python.resolve() / "lib", BASE_PYTHON, *packages, GUEST}
-    shown = {path for path in (*system, *ours) if not (path in system and path.is_symlink())}
-    # A project or a home may lie inside a folder that is shown, such as /usr/src/app.
-    covered = {path for path in map(Path.resolve, hidden) if path.is_dir() and shown.intersection(path.parents)}
-    covered -= {*shown, python, python.resolve(), BASE_PYTHON.parent}
-    options = [part for path in system if path.is_symlink() for part in ("--symlink", str(path.readlink()), str(path))]
-    for path in sorted(shown | covered):  # parents first
-        options += ["--tmpfs", str(path)] if path in covered else _read_only([path])
-    options += [part for name in _ETC for part in ("--ro-bind", str(kit / "etc" / name), f"/etc/{name}")]
-    options += [*_read_only(_SYSTEM_FILES), "--ro-bind", str(kit), KIT, "--proc", "/proc", "--dev", "/dev"]
-    folders = ("/tmp", SOCKETS, AGENT_HOME, "/installed-agent", "/logs/agent", "/logs/verifier", "/logs/artifacts")
-    return options + [part for folder in folders for part in ("--dir", folder)]
-
-
-def _read_only(paths: Sequence[str | Path]) -> list[str]:
-    return [part for path in paths for part in ("--ro-bind-try", str(path), str(path))]

@@ -9,13 +9,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from harbor.models.task.task import Task
-from harbor.models.trial.result import ExceptionInfo, TrialResult
-
+from harness.catalog.harbor_task import task_instructions
 from harness.catalog.scenario import Scenario
-from harness.catalog.workload import memory_evaluation
+from harness.catalog.workload import probes_of
 from harness.errors import SetupError, describe
-from harness.evidence.replay import NATIVE_ACP_FILES, Environment, HarborTrial, Memory, Models, Replay
+from harness.evidence.replay import Environment, HarborTrial, Memory, Models, Replay
 from harness.execution.agent_settings import agent_settings
 from harness.execution.bubblewrap import Sandbox
 from harness.execution.conditions import without_credentials
@@ -23,13 +21,14 @@ from harness.execution.docker import Container
 from harness.execution.executor import Collected, Order
 from harness.execution.gateway import Gateway
 from harness.execution.job import run_job
-from harness.execution.native import StepLogs, read_step_logs
+from harness.execution.native import redact_job
 from harness.execution.rig import Rig
 from harness.execution.scope import Scope
 from harness.execution.spans import Spans
 from harness.execution.steps import PlannedStep, StepFollower
 from harness.execution.task_copy import copy_task
 from harness.execution.task_needs import Network, TaskNeeds, task_needs
+from harness.execution.trial import Failures, read_trial
 from harness.system.configuration import SCRIPTED
 from harness.system.local_http import serving
 from harness.system.scripted.api import scripted_model
@@ -61,8 +60,8 @@ class _Run:
         self.folder = rig.supervisor.folder("run")
         self.job = self.folder / "jobs" / self.run_id
         self.redacted_job: Path | None = None
-        self.errors: list[str] = []
-        self.step_errors: list[str] = []
+        self.failures = Failures()
+        self.errors = self.failures.infrastructure
         # The replay's fields and its environment's, each filled in as soon as it is known.
         self.evidence: dict[str, Any] = {"harbor": HarborTrial(), "memory_before": Memory(), "memory_after": Memory()}
         self.environment: dict[str, Any] = dict.fromkeys(
@@ -126,9 +125,10 @@ class _Run:
                 )
         self.errors += [*follower.errors, *gateway.faults]
         self.evidence["gateway"] = gateway.exchanges
-        self._redact_job()
+        redact_job(self.job, self.redactor)  # first, so that the replay's digests are those of the published files
+        self.redacted_job = self.job if self.job.exists() else None
         if trial:
-            self._read_trial(trial, follower)
+            self.evidence |= read_trial(trial, self.job, follower, self.failures)
         with self.noting_errors():
             self._observe_memory(scope)
         self.evidence["spans"] = spans.finish()
@@ -154,68 +154,12 @@ class _Run:
     def _plan(self, folder: Path) -> list[PlannedStep]:
         if isinstance(self.workload.spec, Scenario):
             return [PlannedStep(session.id, session.input, session) for session in self.workload.spec.sessions]
-        task = Task(folder)
-        steps = [PlannedStep(step.name, task.step_instruction(step.name)) for step in task.config.steps or ()]
-        return steps or [PlannedStep(None, task.instruction)]
-
-    def _redact_job(self) -> None:
-        """Comes before the files are read, so that the replay's digests are those of the published files."""
-        for folder, folders, names in self.job.walk(top_down=False):
-            for name in names:
-                content = (folder / name).read_bytes()
-                if (redacted := self.redactor.file(name, content)) is not content:
-                    (folder / name).write_bytes(redacted)
-            for name in (*names, *folders):
-                if (safe := self.redactor.text(name)) != name and "agent" in folder.relative_to(self.job).parts:
-                    (folder / name).rename(folder / safe)
-        self.redacted_job = self.job if self.job.exists() else None
-
-    def _read_trial(self, trial: TrialResult, follower: StepFollower) -> None:
-        failures = {result.step_name: result.exception_info for result in trial.step_results or ()}
-        graded = {each.step_name: each.verifier_result for each in trial.step_results or ()}
-        logs = [read_step_logs(self.job / trial.trial_name, step.name) for step in follower.plan]
-        steps = []
-        for step, log in zip(follower.plan, logs, strict=True):
-            failure = failures.get(step.name) if step.name else trial.exception_info
-            verifier = graded.get(step.name) if step.name else trial.verifier_result
-            steps.append(
-                follower.record(step, log, _cause(failure, log), dict(verifier.rewards or {}) if verifier else {})
-            )
-            if error := steps[-1].error:
-                ours = not step.span or (failure and failure.exception_type == SetupError.__name__)
-                if not any(known in error for known in self.errors):
-                    (self.errors if ours else self.step_errors).append(f"Step '{step.id}' failed: {error}")
-            elif step.span and sum(artifact.bytes > 0 for artifact in log.artifacts) < len(NATIVE_ACP_FILES):
-                self.errors.append(f"Step '{step.id}' left incomplete ACP evidence.")
-        if trial.exception_info and not (self.errors or self.step_errors):
-            self.errors.append(f"Harbor failed: {_cause(trial.exception_info, None)}")
-        if (skipped := [step.id for step in steps if step.status == "skipped"]) and not (
-            self.errors or self.step_errors
-        ):
-            self.step_errors.append(f"Harbor stopped before step '{skipped[0]}', as a reward was below `min_reward`.")
-        exception = trial.exception_info or next(filter(None, failures.values()), None)
-        self.evidence |= {
-            "steps": steps,
-            "capture_records": [record for log in logs for record in log.capture_records],
-            "native_artifacts": [artifact for log in logs for artifact in log.artifacts],
-            "resolved_instructions": [log.instruction for log in logs if log.instruction],
-            "harbor": HarborTrial(
-                job_id=str(trial.config.job_id),
-                trial_name=trial.trial_name,
-                task_checksum=trial.task_checksum,
-                rewards=(trial.verifier_result.rewards if trial.verifier_result else None) or {},
-                exception_type=exception.exception_type if exception else None,
-                exception_message=exception.exception_message if exception else None,
-                started_at=trial.started_at,
-                finished_at=trial.finished_at,
-            ),
-        }
+        return [PlannedStep(name, text) for name, text in task_instructions(folder).items()]
 
     def _observe_memory(self, scope: Scope) -> None:
         self.evidence["memory_after"] = scope.memory()
-        if evaluation := memory_evaluation(self.workload.spec):
-            for probe in evaluation.probes:
-                self.evidence.setdefault("probes", []).append(scope.recall(probe.id, probe.query))
+        for probe in probes_of(self.workload.spec):
+            self.evidence.setdefault("probes", []).append(scope.recall(probe.id, probe.query))
 
     def replay(self) -> Replay:
         conditions = self.rig.conditions
@@ -245,19 +189,8 @@ class _Run:
             environment=environment,
             task=self.workload.spec,
             arm=self.order.arm,
-            status="failed" if self.errors or self.step_errors else "completed",
-            failure="infrastructure" if self.errors else "step" if self.step_errors else None,
-            errors=tuple(dict.fromkeys([*self.errors, *self.step_errors])),
+            status="failed" if self.failures else "completed",
+            failure="infrastructure" if self.errors else "step" if self.failures.steps else None,
+            errors=tuple(dict.fromkeys([*self.errors, *self.failures.steps])),
             **self.evidence,
         )
-
-
-def _cause(failure: ExceptionInfo | None, logs: StepLogs | None) -> str | None:
-    if logs and logs.error:
-        return logs.error
-    if failure is None:
-        return None
-    message = failure.exception_message
-    if message.startswith("Command failed"):  # Harbor repeats its whole command line; only the status and output help
-        message = f"{message.partition(':')[0]}: {message.rpartition('stdout:')[2].strip()}"
-    return f"{failure.exception_type}: {message}"

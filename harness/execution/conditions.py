@@ -7,15 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.metadata import version
-from typing import Literal
+from typing import Any, Self
 
 from harness.catalog.workload import Workload
 from harness.digests import code_digest, digest_of
 from harness.errors import InputError, SetupError
 from harness.evidence.redaction import Redactor, is_secret_name
-from harness.settings import setting
+from harness.settings import SandboxChoice, external_server_url, setting
 from harness.system import configuration
-from harness.system.builds import Build
+from harness.system.builds import Build, resolve_build
 from harness.system.configuration import SCRIPTED
 
 
@@ -26,9 +26,18 @@ class Conditions:
     external_url: str | None = None
     scripted_agent: bool = False
     redactor: Redactor = field(default_factory=Redactor.from_environment)
-    sandbox: Literal["auto", "bubblewrap", "docker"] = "auto"
+    sandbox: SandboxChoice = "auto"
     scheduler: str | None = None
     """The Dask cluster that executes. Its workers hold the credentials."""
+
+    @classmethod
+    def for_build(cls, powercontext: str | Build | None, redactor: Redactor, **others: Any) -> Self:
+        """From `--powercontext` and the environment."""
+        if isinstance(powercontext, str):
+            redactor.learn("--powercontext", powercontext)
+        url = external_server_url()
+        build = None if url and powercontext is None else resolve_build(powercontext)
+        return cls(build, url, redactor=redactor, **others)
 
     def __post_init__(self) -> None:
         if self.external_url:
@@ -96,20 +105,17 @@ class Conditions:
         return {
             "server": "external" if self.external_url else "private",
             "build": self.build.identity if self.build else "the server's",
-            "settings": self._digest(settings),
+            "settings": settings_digest(settings),
             "adapter": f"harbor {version('harbor')}, python {sys.version_info.major}.{sys.version_info.minor}",
             "sandbox": self.sandbox,
-            "collector": code_digest("execution", "system", "evidence", "catalog/scenario.py"),
+            "collector": code_digest(
+                "execution", "system", "evidence", "catalog/scenario.py", "catalog/harbor_task.py"
+            ),
         }
 
     @cached_property
     def _model_digest(self) -> str:
-        return self._digest([self._bub_settings])
-
-    def _digest(self, settings: list[dict[str, str]]) -> str:
-        """Leaves credentials out: a new key changes no evidence, and a digest of a weak one would give it away."""
-        redacted = {name: without_credentials(name, value) for each in settings for name, value in each.items()}
-        return digest_of({name: value for name, value in redacted.items() if not is_secret_name(name)})
+        return settings_digest([self._bub_settings])
 
     @cached_property
     def _bub_settings(self) -> dict[str, str]:
@@ -122,3 +128,9 @@ class Conditions:
 
 def without_credentials(name: str, value: str) -> str:
     return Redactor.from_environment({name: value}).text(value)
+
+
+def settings_digest(settings: list[dict[str, str]]) -> str:
+    """Leaves credentials out: a new key changes no evidence, and a digest of a weak one would give it away."""
+    redacted = {name: without_credentials(name, value) for each in settings for name, value in each.items()}
+    return digest_of({name: value for name, value in redacted.items() if not is_secret_name(name)})

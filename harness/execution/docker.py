@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.errors import SetupError
-from harness.execution.bubblewrap import KIT
 from harness.execution.guest.forkserver import SOCKETS
 from harness.execution.guest.tunnel import READY, Tunnel
+from harness.execution.layout import KIT
 from harness.execution.task_needs import Network, TaskNeeds
+from harness.system.private_servers import free_ports
 from harness.system.processes import Supervisor
-from harness.system.server import free_ports
 
 CONTAINER_HOME = f"{SOCKETS}/home"
 START_AGENT = f"{KIT}/python3 -I {KIT}/guest/container.py start {KIT}"

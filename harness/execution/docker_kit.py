@@ -4,12 +4,11 @@ import os
 import platform
 import shutil
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
+from harness.cache import Announce, cached
 from harness.digests import digest_of, file_sha256
-from harness.execution.bubblewrap import GUEST, KIT
-from harness.system.cache import Announce, cached
+from harness.execution.layout import ACP_RUNNER, GUEST, KIT
 from harness.system.processes import Supervisor
 from harness.system.runtime import BASE_PYTHON, SITE_PACKAGES, Runtime, run_uv
 
@@ -36,7 +35,7 @@ def kit_mounts(runtime: Runtime, supervisor: Supervisor, announce: Announce, *, 
     }
     kit = supervisor.folder("kit")
     shutil.copytree(GUEST, kit / "guest")
-    shutil.copy(Path(getattr(find_spec("harbor"), "origin", "")).parent / "agents/installed/acp_runner.py", kit)
+    shutil.copy(ACP_RUNNER, kit)
     for folder in (*parts, "runner/bin"):
         (kit / folder).mkdir(parents=True)
     for name, text in _SCRIPTS.items():

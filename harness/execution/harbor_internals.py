@@ -13,7 +13,7 @@ from harbor.trial.multi_step import MultiStepTrial
 from harbor.utils.logger import logger as harbor_logger
 from rich.progress import Progress
 
-from harness.execution.bubblewrap import KIT
+from harness.execution.layout import KIT
 
 
 class PreinstalledAcpAgent(AcpAgent):

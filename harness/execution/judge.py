@@ -1,6 +1,8 @@
 """The optional judge of `expected_answer`. Its results are stored in the replay, against what it judged."""
 
 import asyncio
+from collections.abc import Coroutine
+from typing import Any
 
 from harness.catalog.scenario import Scenario
 from harness.catalog.workload import Spec
@@ -34,8 +36,12 @@ def judged(replay: Replay, spec: Spec, redactor: Redactor) -> Replay:
 def _ask(model: str, step: Step, expected: str) -> Judgement:
     from pydantic_evals.evaluators.llm_as_a_judge import judge_input_output_expected
 
+    grading = graded(model, judge_input_output_expected(step.input, step.output, expected, _RUBRIC, model))
+    return Judgement(subject=judged_subject(step, expected), model=model, passed=grading.pass_, reason=grading.reason)
+
+
+def graded[Grading](model: str, asking: Coroutine[Any, Any, Grading]) -> Grading:
     try:
-        grading = asyncio.run(judge_input_output_expected(step.input, step.output, expected, _RUBRIC, model))
+        return asyncio.run(asking)
     except Exception as error:
         raise SetupError(f"The judge {model} failed: {describe(error)}") from None
-    return Judgement(subject=judged_subject(step, expected), model=model, passed=grading.pass_, reason=grading.reason)

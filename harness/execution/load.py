@@ -7,8 +7,7 @@ import math
 import os
 from collections.abc import Sequence
 
-from harness.catalog.scenario import Scenario
-from harness.catalog.workload import Spec, memory_evaluation
+from harness.catalog.workload import Spec, probes_of, sessions_of
 
 _AGENT_SESSION = 7  # what Harbor and Bub spend on one session
 _REPAYS_A_SERVER = 100  # its start costs about 50
@@ -26,13 +25,11 @@ def servers_worth_starting(specs: Sequence[Spec], jobs: int) -> int:
 
 
 def _requests(spec: Spec) -> int:
-    evaluation = memory_evaluation(spec)
-    requests = 3 + 2 * _sessions(spec) + 2 * len(evaluation.probes if evaluation else ())
-    if isinstance(spec, Scenario):  # Memory is read and asked around each session
-        requests += sum(4 + sum(action.repeat for action in session.before) for session in spec.sessions)
-    return requests
+    # In a scenario, Memory is also read and asked around each session.
+    around_sessions = sum(4 + sum(action.repeat for action in session.before) for session in sessions_of(spec))
+    return 3 + 2 * _sessions(spec) + 2 * len(probes_of(spec)) + around_sessions
 
 
 def _sessions(spec: Spec) -> int:
     """A Harbor task is taken to tell once and ask once."""
-    return len(spec.sessions) if isinstance(spec, Scenario) else 2
+    return len(sessions_of(spec)) or 2

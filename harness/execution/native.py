@@ -1,4 +1,4 @@
-"""Reads what one step left in Harbor's job folder. An agent can write there, so any of it may be malformed."""
+"""What the steps left in Harbor's job folder. An agent can write there, so any of it may be malformed."""
 
 import hashlib
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 
+from harness.evidence.redaction import Redactor
 from harness.evidence.replay import NATIVE_ACP_FILES, CaptureRecord, NativeArtifact, ResolvedInstruction
 
 CAPTURE_LOG = "powercontext-capture.jsonl"
@@ -88,3 +89,14 @@ def _lines[Model: BaseModel](model: type[Model], path: Path) -> Iterator[Model]:
     for line in path.read_bytes().splitlines() if path.is_file() else []:
         with suppress(ValidationError):  # another kind of event, or a line that a timeout cut short
             yield model.model_validate_json(line)
+
+
+def redact_job(job: Path, redactor: Redactor) -> None:
+    for folder, folders, names in job.walk(top_down=False):
+        for name in names:
+            content = (folder / name).read_bytes()
+            if (redacted := redactor.file(name, content)) is not content:
+                (folder / name).write_bytes(redacted)
+        for name in (*names, *folders):
+            if (safe := redactor.text(name)) != name and "agent" in folder.relative_to(job).parts:
+                (folder / name).rename(folder / safe)

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from pathlib import Path
 from typing import Any, Self
 
+from harness.cache import Announce
 from harness.errors import InputError, SetupError
 from harness.execution.bubblewrap import Sandbox, Sandboxes, find_bubblewrap
 from harness.execution.conditions import Conditions
@@ -18,12 +19,12 @@ from harness.execution.task_needs import Network, TaskNeeds
 from harness.settings import default_catalog, setting
 from harness.system import configuration
 from harness.system.builds import resolve_build
-from harness.system.cache import Announce
 from harness.system.local_http import serving
+from harness.system.private_servers import PrivateServers
 from harness.system.processes import Supervisor
 from harness.system.runtime import Runtime, ensure_runtime
 from harness.system.scripted.api import scripted_model
-from harness.system.server import PrivateServers, Server, external_server
+from harness.system.server import Server, external_server
 
 
 class Rig:

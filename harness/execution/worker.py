@@ -22,7 +22,7 @@ from harness.errors import HarnessError, SetupError
 from harness.execution.conditions import Conditions
 from harness.execution.executor import Order
 from harness.execution.rig import Rig
-from harness.settings import NO_CALLS_HOME, external_server_url
+from harness.settings import NO_CALLS_HOME, SandboxChoice, external_server_url
 from harness.system.builds import Build, Checkout, GitCommit
 from harness.system.runtime import snapshot_checkout
 
@@ -43,7 +43,7 @@ class Parcel:
     build: Build | None
     checkout: bytes | None
     scripted_agent: bool
-    sandbox: Literal["auto", "bubblewrap", "docker"]
+    sandbox: SandboxChoice
     inputs: dict[str, str]
 
     @classmethod

@@ -12,7 +12,7 @@ from harness.evidence.files import EVALUATION, REPORT, withdraw
 from harness.execution.executor import Executor, open_executor
 from harness.graph.chain import Chain
 from harness.graph.freshness import Plan, Stage, plan
-from harness.graph.summary import outcome_of, withdraw_summary, write_summary
+from harness.graph.summary import outcome_of, withdraw_summary
 from harness.graph.targets import BASELINE, PAIRED, Target
 from harness.locks import exclusive
 from harness.report.outcome import Outcome, Work
@@ -34,14 +34,6 @@ class Policy:
 
 def locked(output: Path, progress: Progress) -> AbstractContextManager[None]:
     return exclusive(output, lambda: progress.announce(f"Waiting for another run that is using {output}"))
-
-
-def run_acceptance(
-    targets: Sequence[Target], output: Path, policy: Policy, progress: Progress, executor: Executor | None = None
-) -> list[Outcome]:
-    with brought_up_to_date(targets, output, policy, progress, executor) as outcomes:
-        write_summary(output, outcomes)
-        return outcomes
 
 
 @contextmanager

@@ -1,8 +1,7 @@
 """Compares stored runs. It reads their files, changes none of them, and starts nothing."""
 
-import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,14 +10,13 @@ from harness.catalog.workload import expectations_digest
 from harness.digests import digest_of, file_sha256
 from harness.errors import InputError
 from harness.evaluation.changes import Comparison
-from harness.evidence.files import EVALUATION, HARBOR_JOBS, REPLAY, Stamp, read_stamp
+from harness.evidence.files import EVALUATION, REPLAY, Stamp, read_stamp
 from harness.evidence.redaction import Redactor
 from harness.graph.freshness import evaluation_inputs
 from harness.graph.stamped import ensure_pages, ensure_result
 from harness.graph.summary import COMPARISON, COMPARISON_PAGES, withdraw_comparison
-from harness.graph.targets import BASELINE, PAIRED
+from harness.graph.targets import json_files
 from harness.report.outcome import Attempt
-from harness.system.configuration import DATABASES
 
 if TYPE_CHECKING:
     from harness.evaluation.comparable import Run
@@ -45,7 +43,8 @@ class StoredRuns:
 def runs_in(source: Path) -> StoredRuns:
     if not source.exists():
         raise InputError(f"{source}: no such file or folder. Name an output folder, or one database's folder in it.")
-    if not (replays := sorted(_replays(source)) if source.is_dir() else [source]):
+    replays = sorted(path for path in json_files(source) if path.name == REPLAY) if source.is_dir() else [source]
+    if not replays:
         raise InputError(f"{source}: holds no replay. Run acceptance first.")
     return StoredRuns(str(source), replays)
 
@@ -60,14 +59,6 @@ def write_comparison(output: Path, before: StoredRuns, after: StoredRuns, redact
     comparison, seal = ensure_result(output / COMPARISON, f"{before.digest} {after.digest}", Comparison, work_out)
     ensure_pages(output, COMPARISON_PAGES, seal, lambda: {"comparison": comparison})
     return comparison
-
-
-def _replays(root: Path) -> Iterator[Path]:
-    for folder, folders, names in os.walk(root):
-        nested = (BASELINE, PAIRED) if set(folders) & set(DATABASES) else ()
-        folders[:] = [name for name in folders if name not in (HARBOR_JOBS, *nested)]
-        if REPLAY in names:
-            yield Path(folder, REPLAY)
 
 
 def _read(stored_runs: StoredRuns, redactor: Redactor) -> "Side":
@@ -106,7 +97,7 @@ def _scored(path: Path, stored: "StoredReplay", redactor: Redactor) -> "Run | st
     from harness.evaluation.arms import evaluate_arm
     from harness.evaluation.comparable import Run
     from harness.evaluation.evaluator import evaluate
-    from harness.evaluation.result import Evaluation
+    from harness.graph.scoring import read_evaluation
 
     replay, beside = stored.replay, path.with_name(EVALUATION)
     inputs = evaluation_inputs(
@@ -117,9 +108,7 @@ def _scored(path: Path, stored: "StoredReplay", redactor: Redactor) -> "Run | st
         if not (isinstance(stamp, Stamp) and stamp.inputs["replay"] == inputs["replay"]):
             return f"{beside} is missing or out of date. Run acceptance or rescore."
         if stamp.inputs["evaluator"] == inputs["evaluator"] or stamp.inputs["expectations"] != inputs["expectations"]:
-            return Run(Evaluation.model_validate_json(beside.read_bytes(), extra="ignore"), replay.task, stamp.inputs)
+            return Run(read_evaluation(path.parent), replay.task, stamp.inputs)
         inputs["judge"] = stamp.inputs["judge"]
-    safe = type(replay).model_validate(
-        redactor.json(replay.model_dump(mode="json"))
-    )  # another tool may have written it
+    safe = redactor.model(replay)  # another tool may have written it
     return Run((evaluate_arm if replay.arm else evaluate)(safe, safe.task, rescored=True), replay.task, inputs)

@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
@@ -13,14 +13,16 @@ _WORTH_A_PROCESS = 40  # items; a fork costs about as much as ten
 _work: Callable[[int], Any]
 
 
-def on_every_core[Result](work: Callable[[int], Result], count: int) -> list[Result]:
-    """`work(0)` to `work(count - 1)`, in order. The workers are forks, so `work` may be any closure."""
-    first = work(0)  # here, so that whatever it loads on first use is loaded once for all
-    if (workers := min(os.cpu_count() or 1, count // _WORTH_A_PROCESS)) < 2:
-        return [first, *map(work, range(1, count))]
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _become_worker, (work,))
+def on_every_core[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """The results, in order. The workers are forks, so neither `work` nor the items need to be pickled."""
+    if (workers := min(os.cpu_count() or 1, len(items) // _WORTH_A_PROCESS)) < 2:
+        return list(map(work, items))
+    first = work(items[0])  # here, so that whatever it loads on first use is loaded once for all
+    pool = ProcessPoolExecutor(
+        workers, multiprocessing.get_context("fork"), _become_worker, (lambda n: work(items[n]),)
+    )
     try:
-        return [first, *pool.map(_do, range(1, count), chunksize=_WORTH_A_PROCESS // 2)]
+        return [first, *pool.map(_do, range(1, len(items)), chunksize=_WORTH_A_PROCESS // 2)]
     finally:
         pool.shutdown(cancel_futures=True)
 

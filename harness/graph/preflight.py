@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from harness.catalog.scenario import Scenario
 from harness.catalog.validation import problem_at
-from harness.catalog.workload import Workload, memory_evaluation
+from harness.catalog.workload import Workload, probes_of, sessions_of
 from harness.catalog.yaml_text import Location
 from harness.errors import InputError
 from harness.evaluation.matching import contains
@@ -30,12 +30,11 @@ def check_expectations(workload: Workload) -> None:
 
 
 def contradictions(workload: Workload) -> Iterator[str]:
-    evaluation = memory_evaluation(workload.spec)
     lists: list[tuple[Location, tuple[str, ...], tuple[str, ...]]] = [
         (("evaluation", "probes", number, "forbidden_context"), probe.fragments, probe.forbidden_context)
-        for number, probe in enumerate(evaluation.probes if evaluation else ())
+        for number, probe in enumerate(probes_of(workload.spec))
     ]
-    for number, session in enumerate(workload.spec.sessions if isinstance(workload.spec, Scenario) else ()):
+    for number, session in enumerate(sessions_of(workload.spec)):
         lists.append((("sessions", number, "forbidden_context"), session.expected_context, session.forbidden_context))
         lists.append((("sessions", number, "forbidden_memory"), session.expected_memory, session.forbidden_memory))
         lists.append((("sessions", number, "forbidden_output"), session.expected_output, session.forbidden_output))

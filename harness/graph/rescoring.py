@@ -1,8 +1,6 @@
 """Scores stored replays again. It never starts a server, an agent or a model."""
 
-import json
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,8 +9,6 @@ from harness.catalog.workload import Spec, Workload
 from harness.errors import InputError
 from harness.evidence.files import (
     EVALUATION,
-    HARBOR_JOBS,
-    HISTORY,
     REPLAY,
     REPORT,
     Stamp,
@@ -29,7 +25,7 @@ from harness.graph.freshness import changes
 from harness.graph.preflight import check_expectations
 from harness.graph.scoring import write_evaluation, write_report
 from harness.graph.summary import outcome_of, withdraw_summary, write_summary
-from harness.graph.targets import BASELINE, PAIRED
+from harness.graph.targets import json_files
 from harness.report.outcome import Attempt, Outcome
 from harness.settings import default_output
 from harness.system.configuration import DATABASES
@@ -39,8 +35,6 @@ def rescore(source: Path, output: Path | None, manifest: Path | None, progress: 
     """Returns the folder that was written to, and each replay's outcome."""
     if not source.exists():
         raise InputError(f"{source}: no such file or folder. Run acceptance first, or name a replay.")
-    if output and output.is_file():
-        raise InputError(f"--output {output}: is a file. Name a folder.")
     if not source.is_dir():
         output = output or (source.parent if source.name == REPLAY else default_output() / "rescored" / source.stem)
         stored, scorer = read_replay(source), _Scorer(manifest, _output_root(output), follows_catalog=False)
@@ -62,8 +56,8 @@ def _rescore_folder(source: Path, replays: list[Path], output: Path, scorer: "_S
     if has_summary := "." not in places:  # a single target's own report lies where the summary would
         withdraw_summary(output)
 
-    def score(number: int) -> Outcome:
-        path, place = replays[number], places[number]
+    def score(replay: tuple[Path, str]) -> Outcome:
+        path, place = replay
         try:
             stored = read_replay(path)
             return scorer.score(path, stored, scorer.spec_for(path, stored), output, place)
@@ -75,7 +69,7 @@ def _rescore_folder(source: Path, replays: list[Path], output: Path, scorer: "_S
                 Path(place).name, Path(place).parent.name or "unknown", "error", scorer.redactor.text(str(error))
             )
 
-    outcomes = on_every_core(score, len(replays))
+    outcomes = on_every_core(score, list(zip(replays, places, strict=True)))
     if all(outcome.work == "none" for outcome in outcomes):
         raise InputError("\n".join(dict.fromkeys(outcome.headline for outcome in outcomes)))
     if len({(outcome.workload, outcome.database, outcome.attempt) for outcome in outcomes}) < len(outcomes):
@@ -100,20 +94,10 @@ def _withdraw_reports(folder: Path) -> None:
 
 def _replays_in(folder: Path) -> list[Path]:
     """The files named replay.json or, where there are none, every JSON file."""
-    files = sorted(_json_files(folder))
+    files = sorted(json_files(folder))
     if not (replays := [path for path in files if path.name == REPLAY] or files):
         raise InputError(f"{folder}: holds no replay. Run acceptance first.")
     return replays
-
-
-def _json_files(root: Path) -> Iterator[Path]:
-    for folder, folders, names in os.walk(root):
-        if REPLAY in names:
-            folders[:] = [name for name in folders if name not in (HARBOR_JOBS, HISTORY)]
-        # A baseline and paired runs have output folders of their own, inside this one.
-        skipped = (HARBOR_JOBS, BASELINE, PAIRED) if set(folders) & set(DATABASES) else (HARBOR_JOBS,)
-        folders[:] = [name for name in folders if name not in skipped]
-        yield from (Path(folder, name) for name in names if name.endswith(".json") and name != EVALUATION)
 
 
 @dataclass
@@ -153,10 +137,9 @@ class _Scorer:
     def _placed(self, path: Path, stored: StoredReplay, folder: Path) -> StoredReplay:
         """The replay as it lies beside its reports. One that someone else wrote may hold our secrets."""
         content = path.read_bytes()
-        if self.redactor.file(REPLAY, content) is not content:
-            document = self.redactor.json(stored.replay.model_dump(mode="json"))
-            if (replay := type(stored.replay).model_validate(document)) != stored.replay:
-                content, stored = json.dumps(document, indent=1).encode(), StoredReplay(replay, None)
+        may_hold_one = self.redactor.file(REPLAY, content) is not content
+        if may_hold_one and (replay := self.redactor.model(stored.replay)) is not stored.replay:
+            content, stored = replay.model_dump_json(indent=1).encode(), StoredReplay(replay, None)
         copy = folder / REPLAY
         if not (copy.exists() and (copy.samefile(path) or copy.read_bytes() == content)):
             keep_earlier_replay(folder)

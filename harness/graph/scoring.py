@@ -17,14 +17,16 @@ def write_evaluation(
     folder: Path, stored: StoredReplay, spec: Spec, redactor: Redactor, *, rescored: bool, judge: str | None = None
 ) -> Stamp:
     # The expectations are redacted as the evidence was. A reason quotes them cut short, too late for redaction.
-    written = spec.model_dump(mode="json")
-    safe_spec = spec if (redacted := redactor.json(written)) == written else type(spec).model_validate(redacted)
-    evaluation = (evaluate_arm if spec.is_paired else evaluate)(stored.replay, safe_spec, rescored=rescored)
+    score = evaluate_arm if spec.is_paired else evaluate
+    evaluation = score(stored.replay, redactor.model(spec), rescored=rescored)
     notes = {"verdict": evaluation.verdict, "headline": evaluation.headline[:2000], "rescored": rescored}
     inputs = evaluation_inputs(stored.stamp.seal if stored.stamp else "unstamped", expectations_digest(spec), judge)
     return write_json(folder / EVALUATION, evaluation.model_dump(mode="json"), inputs, notes)
 
 
 def write_report(folder: Path, evaluation: Stamp) -> None:
-    result = Evaluation.model_validate_json((folder / EVALUATION).read_bytes(), extra="ignore")
-    write_page(folder / REPORT, render_report(result), report_inputs(evaluation.seal))
+    write_page(folder / REPORT, render_report(read_evaluation(folder)), report_inputs(evaluation.seal))
+
+
+def read_evaluation(folder: Path) -> Evaluation:
+    return Evaluation.model_validate_json((folder / EVALUATION).read_bytes(), extra="ignore")

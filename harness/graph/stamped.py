@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from harness.digests import code_digest
-from harness.evidence.files import Stamp, read_stamp, write_json, write_page
+from harness.evidence.files import fresh_stamp, write_json, write_page
 
 
 def ensure_pages(
@@ -20,7 +20,7 @@ def ensure_pages(
 
 
 def stale_pages(folder: Path, names: Iterable[str], made_from: str) -> list[str]:
-    return [name for name in names if not _fresh_stamp(folder / name, _page_inputs(made_from))]
+    return [name for name in names if not fresh_stamp(folder / name, _page_inputs(made_from))]
 
 
 def ensure_result[T](path: Path, made_from: str, kind: type[T], work_out: Callable[[], T]) -> tuple[T, str]:
@@ -28,7 +28,7 @@ def ensure_result[T](path: Path, made_from: str, kind: type[T], work_out: Callab
     from pydantic import TypeAdapter
 
     adapter, inputs = TypeAdapter(kind), {"results": made_from, "evaluator": code_digest("evaluation", "evidence")}
-    if stamp := _fresh_stamp(path, inputs):
+    if stamp := fresh_stamp(path, inputs):
         return adapter.validate_json(path.read_bytes()), stamp.seal
     result = work_out()
     return result, write_json(path, adapter.dump_python(result, mode="json"), inputs, {}).seal
@@ -36,8 +36,3 @@ def ensure_result[T](path: Path, made_from: str, kind: type[T], work_out: Callab
 
 def _page_inputs(made_from: str) -> dict[str, str]:
     return {"results": made_from, "templates": code_digest("report")}
-
-
-def _fresh_stamp(path: Path, inputs: dict[str, str]) -> Stamp | None:
-    stamp = read_stamp(path)
-    return stamp if isinstance(stamp, Stamp) and stamp.inputs == inputs else None

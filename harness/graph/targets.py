@@ -1,13 +1,14 @@
 """A target: one workload on one database, and the folder that holds its artifacts."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from harness.catalog.manifest import ContinuationEvaluation
 from harness.catalog.workload import Workload
 from harness.errors import InputError, suggest
+from harness.evidence.files import EVALUATION, HARBOR_JOBS, HISTORY, REPLAY
 from harness.execution.conditions import Conditions
 from harness.execution.executor import Order
 from harness.report.outcome import Attempt, Side
@@ -47,6 +48,15 @@ class Target:
         return {**inputs, "arm": self.attempt.arm} if self.attempt.arm else inputs
 
 
+def json_files(output: Path) -> Iterator[Path]:
+    """Those in an output folder that may be current replays."""
+    for folder, folders, names in os.walk(output):
+        skipped = [HARBOR_JOBS, HISTORY] if REPLAY in names else [HARBOR_JOBS]
+        skipped += [BASELINE, PAIRED] if set(folders) & set(DATABASES) else []
+        folders[:] = [name for name in folders if name not in skipped]
+        yield from (Path(folder, name) for name in names if name.endswith(".json") and name != EVALUATION)
+
+
 def make_targets(
     workloads: Sequence[Workload],
     databases: Sequence[str],
@@ -66,8 +76,6 @@ def make_targets(
         raise InputError(
             "POWERCONTEXT_CLIENT_SERVER_URL names one server, which has one database. Pass one --database."
         )
-    if output.exists() and not output.is_dir():
-        raise InputError(f"--output {output}: is a file. Name a folder.")
     for workload in workloads:
         _check_kind(workload, paired)
         workload.check_provenance()
@@ -95,23 +103,4 @@ def _check_kind(workload: Workload, paired: bool) -> None:
     if paired and not workload.spec.is_paired:
         problem = "has neither `recall_step` nor `comparison: task-outcome`. Run it with `acceptance`."
         raise workload.refuse(("evaluation",), problem)
-    if isinstance(evaluation := workload.spec.evaluation, ContinuationEvaluation):
-        _check_recall_step(workload, evaluation.recall_step)
-
-
-def _check_recall_step(workload: Workload, name: str) -> None:
-    import tomllib
-
-    assert workload.task_folder
-    location, config = ("evaluation", "recall_step"), workload.task_folder / "task.toml"
-    try:
-        steps = tomllib.loads(config.read_text(encoding="utf-8")).get("steps", [])
-        names = [step["name"] for step in steps]
-    except (ValueError, LookupError, TypeError) as error:
-        raise workload.refuse(location, f"the steps in {config} cannot be read: {error}") from None
-    if name not in names[1:]:
-        later = ", ".join(map(str, names[1:])) or "none"
-        raise workload.refuse(location, f"'{name}' must be a step after the first. The task has: {later}.")
-    for step in steps[: names.index(name)]:
-        if "min_reward" in step:
-            raise workload.refuse(location, f"`min_reward` on step '{step['name']}' could skip '{name}'. Remove it.")
+    workload.check_recall_step()

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from sqlalchemy import URL, NullPool, create_engine, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
+from harness.cache import Announce
 from harness.errors import InputError, SetupError
 from harness.settings import setting
-from harness.system.cache import Announce
 from harness.system.databases import Database, scalar
 from harness.system.processes import Supervisor
 

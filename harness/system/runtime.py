@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from harness.cache import READY, Announce, cached, is_ready
 from harness.digests import digest_of, file_sha256
 from harness.errors import SetupError
 from harness.settings import cache_folder, setting
 from harness.system.builds import PLUGIN_FOLDER, Build, Checkout, GitCommit, Release, git_environment, source_digest
-from harness.system.cache import READY, Announce, cached, is_ready
 from harness.system.processes import Supervisor
 
 AGENT_REQUIREMENTS = Path(__file__).with_name("requirements.in")

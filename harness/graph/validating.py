@@ -2,11 +2,13 @@
 
 import shlex
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
-from harness.catalog.manifest import ContinuationEvaluation, Manifest
+from harness.catalog.harbor_task import task_instructions
+from harness.catalog.manifest import Manifest
 from harness.catalog.scenario import COMMAND_PREFIX, PLUGIN_COMMAND, Scenario, command_arguments, composed, statements
 from harness.catalog.validation import problem_at
-from harness.catalog.workload import Workload, memory_evaluation
+from harness.catalog.workload import Workload, memory_evaluation, probes_of
 from harness.catalog.yaml_text import Location
 from harness.errors import InputError, suggest
 from harness.evaluation.matching import contains
@@ -30,7 +32,7 @@ def review(workload: Workload) -> list[str]:
     if isinstance(spec, Scenario):
         findings += [*_session_findings(spec), *_never_said(spec)]
     elif spec.dataset.path:
-        problems += _refusals(workload.check_checksum)
+        problems += dict.fromkeys([*_refusals(workload.check_checksum), *_refusals(workload.check_recall_step)])
         findings += _task_findings(spec, _instructions(workload))
     return problems + [problem_at(workload.document, *finding) for finding in findings]
 
@@ -50,8 +52,7 @@ def _leaks(fragments: Iterable[str | None], text: str, where: str) -> Iterator[s
 
 
 def _leaks_into_probes(workload: Workload) -> Iterator[Finding]:
-    evaluation = memory_evaluation(workload.spec)
-    for number, probe in enumerate(evaluation.probes if evaluation else ()):
+    for number, probe in enumerate(probes_of(workload.spec)):
         for leak in _leaks(probe.fragments, probe.query, "the probe's query"):
             yield ("evaluation", "probes", number, "query"), leak
 
@@ -126,27 +127,18 @@ def _never_said(scenario: Scenario) -> Iterator[Finding]:
 
 def _instructions(workload: Workload) -> dict[str, str]:
     """By step. Empty for a task that cannot be read, which its checksum reports."""
-    from harbor.models.task.task import Task
-
     try:
-        task = Task(str(workload.task_folder))
-        steps = {step.name: task.step_instruction(step.name) for step in task.config.steps or ()}
-        return steps or {"task": task.instruction}
+        return {name or "task": text for name, text in task_instructions(Path(str(workload.task_folder))).items()}
     except (InputError, OSError, ValueError):
         return {}
 
 
 def _task_findings(manifest: Manifest, instructions: dict[str, str]) -> Iterator[Finding]:
-    evaluation, later_steps = manifest.evaluation, list(instructions)[1:]
-    if isinstance(evaluation, ContinuationEvaluation) and instructions and evaluation.recall_step not in later_steps:
-        yield (
-            ("evaluation", "recall_step"),
-            f"must name a step after the first, and the task has {', '.join(instructions)}.",
-        )
-    memory = memory_evaluation(manifest)
-    answers = (
-        [*memory.expected_memory, *(each for probe in memory.probes for each in probe.fragments)] if memory else []
-    )
+    later_steps, memory = list(instructions)[1:], memory_evaluation(manifest)
+    answers = [
+        *(memory.expected_memory if memory else ()),
+        *(f for probe in probes_of(manifest) for f in probe.fragments),
+    ]
     for name, instruction in instructions.items():
         for problem in _command_problems(instruction):
             yield ("dataset", "task_id"), f"in step '{name}', the instruction is wrong: {problem}"

@@ -14,11 +14,11 @@ from harness.campaign.store import Record, Store, patiently
 from harness.campaign.tables import INTERRUPTED, runs
 from harness.errors import describe
 from harness.evaluation.result import Evaluation
-from harness.evidence.files import EVALUATION
 from harness.execution.executor import Order
 from harness.graph.chain import Chain
 from harness.graph.freshness import Plan, Stage
 from harness.graph.preflight import check_workloads
+from harness.graph.scoring import read_evaluation
 from harness.graph.targets import Target
 from harness.report.text import one_line
 
@@ -56,7 +56,7 @@ def run_occurrence(store: Store, owner: str, deployment: Deployment, run: Record
             chain.execute(executor)
             warning = chain.evaluate()
             chain.render()
-            result = _summary(Evaluation.model_validate_json((target.folder / EVALUATION).read_bytes(), extra="ignore"))
+            result = _summary(read_evaluation(target.folder))
     except Exception as error:
         if not deployment.closed:
             take(version)  # a run that cannot even start is a failed run, unless another scheduler has it

@@ -1,0 +1,29 @@
+"""The options that several commands have."""
+
+import argparse
+from collections.abc import Callable
+from typing import get_args
+
+from harness.settings import SandboxChoice
+
+BUILD = "VERSION|CHECKOUT|GIT_URL"
+
+
+def add_command(add_parser: Callable[..., argparse.ArgumentParser], name: str, purpose: str) -> argparse.ArgumentParser:
+    return add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.", allow_abbrev=False)
+
+
+def add_build_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--powercontext", metavar=BUILD, help="the build to test (default: the pinned release)")
+
+
+def add_agent_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--scripted-model", action="store_true", help="give the agent the scripted model, not the one in BUB_MODEL")
+    add("--sandbox", choices=get_args(SandboxChoice), default="auto", help="default: bubblewrap wherever it will do")
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1 up")
+    return int(text)

@@ -1,0 +1,78 @@
+"""What Harbor's finished trial says: each step's record, the native evidence, and whose fault a failure was."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from harbor.models.trial.result import ExceptionInfo, TrialResult
+
+from harness.errors import SetupError
+from harness.evidence.replay import NATIVE_ACP_FILES, HarborTrial
+from harness.execution.native import StepLogs, read_step_logs
+from harness.execution.steps import StepFollower
+
+
+@dataclass
+class Failures:
+    infrastructure: list[str] = field(default_factory=list)
+    steps: list[str] = field(default_factory=list)
+    """A manifest can expect these."""
+
+    def __bool__(self) -> bool:
+        return bool(self.infrastructure or self.steps)
+
+
+def read_trial(trial: TrialResult, job: Path, follower: StepFollower, failures: Failures) -> dict[str, Any]:
+    """Returns the replay's fields that the trial fills, and adds what went wrong to `failures`."""
+    results = {result.step_name: result for result in trial.step_results or ()}
+    logs = [read_step_logs(job / trial.trial_name, step.name) for step in follower.plan]
+    steps = []
+    for step, log in zip(follower.plan, logs, strict=True):
+        result = results.get(step.name) if step.name else trial
+        exception, verifier = (result.exception_info, result.verifier_result) if result else (None, None)
+        steps.append(
+            follower.record(step, log, _cause(exception, log), dict(verifier.rewards or {}) if verifier else {})
+        )
+        if error := steps[-1].error:
+            is_ours = not step.span or (exception and exception.exception_type == SetupError.__name__)
+            if not any(known in error for known in failures.infrastructure):
+                (failures.infrastructure if is_ours else failures.steps).append(f"Step '{step.id}' failed: {error}")
+        elif step.span and sum(artifact.bytes > 0 for artifact in log.artifacts) < len(NATIVE_ACP_FILES):
+            failures.infrastructure.append(f"Step '{step.id}' left incomplete ACP evidence.")
+    if trial.exception_info and not failures:
+        failures.infrastructure.append(f"Harbor failed: {_cause(trial.exception_info, None)}")
+    if (skipped := [step.id for step in steps if step.status == "skipped"]) and not failures:
+        failures.steps.append(f"Harbor stopped before step '{skipped[0]}', as a reward was below `min_reward`.")
+    return {
+        "steps": steps,
+        "capture_records": [record for log in logs for record in log.capture_records],
+        "native_artifacts": [artifact for log in logs for artifact in log.artifacts],
+        "resolved_instructions": [log.instruction for log in logs if log.instruction],
+        "harbor": _summary(trial),
+    }
+
+
+def _summary(trial: TrialResult) -> HarborTrial:
+    exceptions = (trial.exception_info, *(result.exception_info for result in trial.step_results or ()))
+    exception = next(filter(None, exceptions), None)
+    return HarborTrial(
+        job_id=str(trial.config.job_id),
+        trial_name=trial.trial_name,
+        task_checksum=trial.task_checksum,
+        rewards=(trial.verifier_result.rewards if trial.verifier_result else None) or {},
+        exception_type=exception.exception_type if exception else None,
+        exception_message=exception.exception_message if exception else None,
+        started_at=trial.started_at,
+        finished_at=trial.finished_at,
+    )
+
+
+def _cause(failure: ExceptionInfo | None, logs: StepLogs | None) -> str | None:
+    if logs and logs.error:
+        return logs.error
+    if failure is None:
+        return None
+    message = failure.exception_message
+    if message.startswith("Command failed"):  # Harbor repeats its whole command line; only the status and output help
+        message = f"{message.partition(':')[0]}: {message.rpartition('stdout:')[2].strip()}"
+    return f"{failure.exception_type}: {message}"
