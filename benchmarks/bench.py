@@ -9,8 +9,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -62,6 +63,7 @@ class Bench:
     def __init__(self, program: str, repeat: int, folder: Path) -> None:
         self.program, self.repeat, self.folder = Path(sys.executable).with_name(program), repeat, folder
         self._units = [stock_server_seconds()]
+        self.notes: list[str] = []
         self._rows: list[tuple[str, float, float | None]] = []
 
     def median(self, measure: Callable[[], float]) -> float:
@@ -95,6 +97,7 @@ class Bench:
         for work, seconds, target in self._rows:
             aim = f"{target} S{'' if seconds / unit <= target else ', missed'}" if target else ""
             print(f"| {work} | {seconds:.2f} | {seconds / unit:.3f} | {aim} |")
+        print("", *self.notes, sep="\n")
 
     def peak_memory(self, *arguments: str | Path) -> tuple[int, int]:
         """The peak PSS of the harness and of all its processes, in MB."""
@@ -106,9 +109,25 @@ class Bench:
             except psutil.Error:
                 break
             own, everything = max(own, sizes[0]), max(everything, sum(sizes))
-            time.sleep(0.05)
-        process.wait()
+            time.sleep(0.5)  # reading the sizes is slow, and must not take a core from the command
+        if process.wait():
+            sys.exit(f"{arguments} exited {process.returncode}")
         return own // 10**6, everything // 10**6
+
+    def cpu_seconds(self, *arguments: str | Path) -> dict[str, float]:
+        """Where the machine's cores went during one command. Nothing else may be running."""
+        before, own = psutil.cpu_times(), defaultdict[str, float](float)
+        process = psutil.Popen([self.program, *arguments], cwd=ROOT, stdout=subprocess.DEVNULL)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                parents = [child for child in process.children() if "server" in child.cmdline()]
+                servers = [*parents, *(fork for parent in parents for fork in parent.children())]
+                for name, processes in (("the harness and Harbor", [process]), ("the server", servers)):
+                    own[name] = max(own[name], sum(sum(each.cpu_times()[:2]) for each in processes))
+            time.sleep(0.1)
+        after = psutil.cpu_times()
+        idle, everything = after.idle - before.idle, sum(after) - sum(before)
+        return {**own, "agents, runners and sandboxes": everything - idle - sum(own.values()), "idle": idle}
 
     def watch(self, arguments: list[str | Path]) -> float:
         manifest = Path(arguments[2], "workload-0000.yaml")

@@ -64,6 +64,18 @@ def replay_size(bench: Bench) -> None:
         bench.row(f"rescore a {file.stat().st_size / 1e6:.0f} MB replay", seconds)
 
 
+def sample(bench: Bench) -> None:
+    """A made-up conversation in LoCoMo's format, whose real ones have up to 700 turns."""
+    dice = random.Random(1)
+    for count in (700, 7_000):
+        turns = [{"dia_id": f"D1:{n}", "speaker": "A", "text": sentence(dice, n)} for n in range(count)]
+        asked = [{"question": f"What is note {n}?", "evidence": [f"D1:{n}"], "category": 4} for n in range(0, count, 4)]
+        source = bench.folder / "locomo.json"
+        source.write_text(json.dumps([{"sample_id": "c", "conversation": {"session_1": turns}, "qa": asked}]))
+        options = ("--conversation", "c", "--output", bench.folder / f"sample-{count}")
+        bench.row(f"`sample`, {count:,} turns", bench.once("sample", "locomo", source, *options))
+
+
 def seekdb(bench: Bench) -> None:
     five = [*bench.acceptance(5), "--database", "seekdb", "--force"]
     bench.once(*five)  # builds the template, if the cache has none
@@ -101,7 +113,7 @@ def campaign(bench: Bench) -> None:
             bench.row(f"`campaign {action}`, {count:,} runs", bench.time("campaign", action, f"runs-{count}", *output))
 
 
-CASES = {case.__name__: case for case in (steps, replay_size, seekdb, dream, campaign, entries)}
+CASES = {case.__name__: case for case in (steps, replay_size, sample, seekdb, dream, campaign, entries)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -1,6 +1,8 @@
 """The speed targets. Run it on an idle machine: `make benchmark ARGS="--through doit --large"`."""
 
 import argparse
+import itertools
+import time
 from pathlib import Path
 
 from bench import Bench, benchmarking
@@ -9,22 +11,43 @@ from bench import Bench, benchmarking
 def small(bench: Bench) -> None:
     five, twenty = bench.acceptance(5), bench.acceptance(20)
     bench.row("1 two-step workload, cold", bench.time(*five, "--force", "--id", "workload-0000"))
-    cold = bench.time(*five, "--force")
-    bench.row("5 two-step workloads, cold, to reports", cold, 1.7)
-    bench.row("each further two-step workload", (bench.time(*twenty, "--force") - cold) / 15, 0.07)
+    bench.row("5 two-step workloads, cold, to reports", bench.time(*five, "--force"), 1.7)
+    further = bench.median(lambda: (bench.once(*twenty, "--force") - bench.once(*five, "--force")) / 15)
+    bench.row("each further two-step workload", further, 0.07)
+    more, fewer = (bench.cpu_seconds(*each, "--force") for each in (twenty, five))
+    shares = ", ".join(f"{name} {(more[name] - fewer[name]) / 15:.3f}" for name in more)
+    bench.notes.append(f"Core seconds for each further workload: {shares}")
     bench.row("the built-in catalog, cold", bench.time("acceptance", "--force", "--output", bench.folder / "all"), 5)
     bench.row("rescore 1 replay", bench.time("rescore", Path(five[-1], "sqlite/workload-0000/replay.json")), 0.3)
     bench.row("edit one workload to its verdict, under `--watch`", bench.watch(five), 0.3)
     bench.row("`--help`", bench.time("acceptance", "--help"), 0.05)
     bench.row("a usage error", bench.time("acceptance", "--no-such-option", exits=2), 0.05)
     offline(bench, twenty, "20", nothing_changed=0.07)
-    own, everything = bench.peak_memory(*twenty, "--force")
-    print(f"Peak PSS for 20 workloads: harness {own} MB (target 300), all processes {everything} MB (target 1,500)")
+    note_memory(bench, "20", *twenty, "--force")
+
+
+def others(bench: Bench) -> None:
+    """The commands that have no target."""
+    names, output = (f"new-{number}" for number in itertools.count()), ("--output", bench.folder / "others")
+    bench.row("`doctor`", bench.time("doctor"))
+    bench.row("`cache`", bench.time("cache"))
+    for kind in ([], ["--harbor"]):
+        new = ("new", "--manifest", bench.folder / "new", *kind)
+        bench.row(f"`{' '.join(['new', *kind])}`", bench.median(lambda: bench.once(*new, next(names))))  # noqa: B023
+    bench.row("`paired`, the built-in workloads", bench.once("paired", "--scripted-model", *output))
+
+
+def note_memory(bench: Bench, count: str, *arguments: str | Path) -> None:
+    own, everything = bench.peak_memory(*arguments)
+    figures = f"harness {own} MB (target 300), all processes {everything} MB (target 1,500)"
+    bench.notes.append(f"Peak PSS for {count} workloads: {figures}")
 
 
 def large(bench: Bench) -> None:
     thousand = bench.acceptance(1000)
-    bench.row("1,000 workloads, cold", bench.once(*thousand))
+    began = time.perf_counter()
+    note_memory(bench, "1,000", *thousand)
+    bench.row("1,000 workloads, cold", time.perf_counter() - began)
     offline(bench, thousand, "1,000", nothing_changed=0.5, rescore=1.0)
 
 
@@ -41,6 +64,9 @@ def offline(
 
     bench.row(f"nothing changed, {count} targets", bench.time(*acceptance), nothing_changed)
     bench.row(f"`status`, {count} targets", bench.time("status", *options))
+    bench.row(f"`pin`, {count} workloads", bench.time("pin", *options[:2]))
+    if bench.program.name != "doit":  # which has a `list` of its own
+        bench.row(f"`list`, {count} workloads", bench.time("list", *options[:2]))
     bench.row(f"`validate`, {count} workloads", bench.time("validate", *options[:2]))
     bench.row(f"the HTML report, {count} targets", bench.median(lambda: without("index.html", *acceptance)))
     bench.row(
@@ -55,5 +81,6 @@ if __name__ == "__main__":
     parser.add_argument("--large", action="store_true", help="also execute 1,000 workloads, which takes minutes")
     with benchmarking(parser) as (bench, options):
         small(bench)
+        others(bench)
         if options.large:
             large(bench)

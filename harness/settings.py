@@ -1,6 +1,7 @@
 """The environment variables that the harness reads. Each component's settings pass through under their own names."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Literal
 
@@ -27,6 +28,10 @@ def prefixed(prefix: str) -> dict[str, str]:
 
 def setting(name: str) -> str | None:
     return prefixed(name).get(name)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def cache_folder() -> Path:

@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 import yaml
 
-from harness.system.local_http import Response, json_response, serving
+from harness.system.local_http import Response, error_response, json_response, serving
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
@@ -163,7 +163,10 @@ def fault_proxy(server, fault):
 
         def forward(request):
             headers = {name: value for name, value in request.headers.items() if name not in ("host", "content-length")}
-            answer = upstream.request(request.method, request.path, content=request.body, headers=headers)
+            try:
+                answer = upstream.request(request.method, request.path, content=request.body, headers=headers)
+            except httpx.TransportError as error:  # as when a held request outlasts its test
+                return error_response(502, "bad_gateway", str(error))
             kept = {name: answer.headers[name] for name in ("content-type", "etag") if name in answer.headers}
             return Response(answer.status_code, answer.content, kept)
 

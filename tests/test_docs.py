@@ -1,15 +1,25 @@
 """The manual's commands and links."""
 
+import json
+import os
 import re
 import shlex
 
 import pytest
-from support import ROOT
+from support import BIN, ROOT
+from test_sampling import CONVERSATION
 
 from harness.cli.main import COMMANDS, parse
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 COMMAND = re.compile(rf"(?:^|[`$] ?| )(?:doit|powercontext-e2e) ((?:{'|'.join(COMMANDS)})\b[^`#&\n]*)", re.MULTILINE)
+# A block that holds one of these needs something that only its reader has, or is a test command itself.
+NOT_FOR_HERE = ("OCEANBASE_URL", "CLIENT_SERVER_URL", "openclaw", "terminal-bench", "make ")
+
+
+def runnable_lines(page):
+    blocks = re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    return [line for block in blocks if not any(map(block.__contains__, NOT_FOR_HERE)) for line in block.splitlines()]
 
 
 def commands(text):
@@ -41,8 +51,15 @@ def test_the_readmes_output_is_what_the_command_prints(project):
     assert timeless(printed) == timeless(shown)[1:]
 
 
-def test_a_new_workload_takes_the_three_commands_in_the_manual(project):
-    steps = commands(first_block("docs/workloads.md"))
-    assert len(steps) == 3
-    for arguments in steps:
-        project.run(*arguments).expect(0)
+def test_a_new_workload_takes_three_commands():
+    assert len(commands(first_block("docs/workloads.md"))) == 3
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if runnable_lines(page)], ids=lambda page: page.name)
+def test_the_commands_of_a_page_run_as_they_are_written(project, page):
+    for name in ("dodo.py", "pyproject.toml", "examples"):
+        (project.folder / name).symlink_to(ROOT / name)
+    (project.folder / "locomo10.json").write_text(json.dumps([CONVERSATION | {"sample_id": "conv-30"}]))
+    project.env = {"PATH": f"{BIN}:{os.environ['PATH']}"}
+    for line in runnable_lines(page):
+        project.run("-c", line, program=["sh"]).expect(1 if line.endswith("# rejected") else 0)

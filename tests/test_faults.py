@@ -4,14 +4,18 @@ import json
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
 import time
 from collections import Counter
+from contextlib import closing
+from pathlib import Path
 
 import psutil
 import pytest
 from support import BIN, Project, ask, checksum, fault_proxy, remember, replace_in
 
+from harness.settings import usable_cores
 from harness.system.local_http import Response, error_response, json_response, serving
 
 FACT = "Builds are signed with Sigstore."
@@ -39,6 +43,10 @@ def descendants(process, word):
         except psutil.Error:
             continue
     return found
+
+
+def database_files(process):
+    return {Path(file.path) for file in process.open_files() if file.path.endswith(".db")}
 
 
 def assert_all_end(processes):
@@ -120,6 +128,39 @@ def test_a_dead_server_fails_its_target_alone_and_the_complete_replay_is_kept(co
     history = [path.read_bytes() for path in (copy.target("a") / "history").iterdir()]
     assert complete in history
     assert len(history) == 3
+
+
+@pytest.mark.skipif(usable_cores() < 2, reason="one core gets one server")
+def test_many_writes_are_spread_over_two_servers_and_a_kill_leaves_neither(project):
+    for name in "ab":
+        project.scenario(name, {"before": [{"remember": "Note {n}.", "repeat": 100}], "input": ",sleep 600"})
+    process = project.start("acceptance", "--manifest", project.catalog, "-n", "2")
+    wait_for(lambda: len({each.ppid() for each in descendants(process, "sleep 600") if each.name() == "sleep"}) == 2)
+    servers = descendants(process, "server run")
+    files = set().union(*map(database_files, servers))
+    assert len(files) == 2
+    for file in files:
+        with closing(sqlite3.connect(file)) as database:
+            kept = "".join(database.iterdump())
+        assert ("Test run: a" in kept) != ("Test run: b" in kept)
+    process.kill()
+    process.communicate()
+    assert_all_end(servers)
+    wait_for(lambda: not any(file.parent.parent.exists() for file in files), seconds=30)
+
+
+@pytest.mark.skipif(usable_cores() < 2, reason="one core gets one server")
+def test_when_one_of_two_servers_dies_only_its_target_fails(project):
+    for name in "ab":
+        recall(project, name, ",sleep 4")
+    for name in "cd":
+        recall(project, name, {"before": [{"remember": "Note {n}.", "repeat": 70}], "input": ",true"})
+    process = project.start("acceptance", "--manifest", project.catalog, "-n", "2")
+    wait_for(lambda: sum(each.name() == "sleep" for each in descendants(process, "sleep 4")) == 2)
+    next(each for each in descendants(process, "server run") if database_files(each)).kill()
+    process.communicate()
+    assert sorted(map(project.verdict, "ab")) == ["accepted", "error"]
+    assert (process.returncode, project.verdict("c"), project.verdict("d")) == (3, "accepted", "accepted")
 
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])

@@ -88,3 +88,5 @@ def test_two_wins_out_of_two_are_insufficient_evidence(ran):
 def test_a_workload_that_cannot_be_paired_is_refused(project, evaluation, message):
     project.task("a", ",true", ",true", evaluation=evaluation)
     assert message in paired(project, "--id", "a").expect(2).text
+    if "recall_step" in evaluation:
+        assert message in project.run("validate", project.catalog).expect(2).text

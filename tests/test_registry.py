@@ -76,6 +76,17 @@ def test_the_cached_task_is_used_until_it_is_damaged(ran, tmp_path, server):
         assert len(asked) == 1
 
 
+def test_a_downloaded_task_can_be_listed_and_pruned(tmp_path):
+    project = publish(tmp_path)
+    cache = tmp_path / "cache"
+    replace_in(project.catalog / "queue.yaml", "checksum: ", f"checksum: {'a' * 64} # ")  # so that nothing runs
+    project.acceptance().expect(2)
+    assert list(cache.rglob("task.toml"))
+    assert "the task queue of shelf 1.0" in project.run("cache").expect(0).text
+    project.run("cache", "prune", "--days", "0").expect(0)
+    assert not list(cache.rglob("task.toml"))
+
+
 def test_a_task_with_another_checksum_is_refused(tmp_path):
     project = publish(tmp_path)
     actual = yaml.safe_load((project.catalog / "queue.yaml").read_text())["dataset"]["checksum"]

@@ -72,6 +72,13 @@ def test_the_report_gives_recall_by_category_and_says_that_it_is_a_sample(sample
     assert "no gold turn: conv-1:q004." in sampled.said
 
 
+def test_a_sample_that_would_not_load_is_not_written(project):
+    too_long = CONVERSATION | {"qa": [question("Why? " * 2000, 4, "D2:1")]}
+    (project.folder / "locomo.json").write_text(json.dumps([too_long]))
+    assert "8192" in sample(project).expect(2).text
+    assert not project.catalog.exists()
+
+
 def test_a_changed_source_fails_loading(copy):
     assert copy.status() == {"sqlite/locomo-conv-1": "nothing"}
     replace_in(copy.folder / "locomo.json", "Lovely", "Foul")

@@ -29,7 +29,7 @@ class Deployment:
         self.closed = False
         self._announce = announce
         self._files: dict[str, Path] = {}
-        self._held = ExitStack()
+        self._held, self._running = ExitStack(), ExitStack()
         self._executor: Executor | None = None
         self._starting, self._closing = threading.Lock(), threading.Lock()
 
@@ -54,7 +54,7 @@ class Deployment:
         else:
             standing_by = f"{campaign.id}: another scheduler runs its private server. Standing by."
             lock = exclusive(self.setup.data, lambda: self._announce(standing_by))
-            self._keep(lambda stack: stack.enter_context(lock))
+            self._keep(self._held, lambda stack: stack.enter_context(lock))
 
     def check_server(self, campaign: Campaign) -> None:
         if campaign.server not in (None, self.server):
@@ -70,20 +70,27 @@ class Deployment:
         return workload
 
     def executor(self) -> Executor:
-        """One that is ready for a run. What failed to start is tried again, so an outage ends when its cause does."""
+        """One that is ready for a run. A rig that failed is dropped whole, as any part may go bad in a long window."""
         with self._starting:
             if self._executor is None:
-                self._keep(self._open)
+                self._keep(self._running, self._open)
             assert self._executor
-            if isinstance(rig := self._executor, Rig):
-                rig.warm_up([self.setup.database])
-                rig.server(self.setup.database)
-                rig.sandbox(TaskNeeds(), "no-network", plugin=True)  # opens none; fails if none can work
+            try:
+                if isinstance(rig := self._executor, Rig):
+                    rig.warm_up([self.setup.database])
+                    rig.server(self.setup.database)
+                    rig.sandbox(TaskNeeds(), "no-network", plugin=True)  # opens none; fails if none can work
+            except Exception:
+                self._executor = None
+                with self._closing:
+                    self._running.close()
+                raise
             return self._executor
 
     def close(self) -> None:
         with self._closing:
             self.closed = True
+            self._running.close()
             self._held.close()
 
     def _open(self, stack: ExitStack) -> None:
@@ -94,11 +101,11 @@ class Deployment:
             else Rig(self.conditions, self._announce, hidden=hidden, data=self.setup.data)
         )
 
-    def _keep(self, acquire: Callable[[ExitStack], object]) -> None:
+    def _keep(self, owner: ExitStack, acquire: Callable[[ExitStack], object]) -> None:
         """Whatever is acquired after `close` is released at once."""
         with ExitStack() as stack:
             acquire(stack)
             with self._closing:
                 if self.closed:
                     raise SetupError("The scheduler is stopping.")
-                self._held.enter_context(stack.pop_all())
+                owner.enter_context(stack.pop_all())

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import yaml
 
-from harness.catalog.harbor_task import Files, task_checksum, task_files, write_files
-from harness.catalog.loading import read_catalog
+from harness.catalog.harbor_task import Files, task_files, write_files
+from harness.catalog.loading import load_workload, read_catalog
 from harness.catalog.pinning import UNPINNED
 from harness.catalog.workload import Workload
 from harness.errors import InputError
@@ -74,8 +74,8 @@ def harbor_workload(name: str, manifest: str, instructions: Mapping[str, str]) -
     task = task_files({step: f"{text}\n" for step, text in instructions.items()}, 120) | {"tests/test.sh": _VERIFIER}
     files = {f"tasks/{name}/{path}": text for path, text in task.items()}
     with tempfile.TemporaryDirectory() as draft:
-        write_files(Path(draft), task)
-        checksum = task_checksum(Path(draft))
+        write_files(Path(draft), {**files, f"{name}.yaml": manifest})
+        checksum = load_workload(Path(draft, f"{name}.yaml")).harbor_checksum()  # and refuses what would not load
     return {**files, f"{name}.yaml": manifest.replace(f"checksum: {UNPINNED}", f"checksum: {checksum}", 1)}
 
 

@@ -104,13 +104,11 @@ class Workload:
         check_case_ids(provenance, source, self.document)
 
     def check_recall_step(self) -> None:
-        if not isinstance(evaluation := self.spec.evaluation, ContinuationEvaluation):
-            return
+        evaluation = self.spec.evaluation
+        if not (isinstance(evaluation, ContinuationEvaluation) and self.task_folder and self.task_folder.exists()):
+            return  # a registry task is there only when it is about to execute
         import tomllib
 
-        assert self.task_folder
-        if self.registry_dataset:
-            self.check_checksum()  # downloads it
         name, location, config = evaluation.recall_step, ("evaluation", "recall_step"), self.task_folder / "task.toml"
         try:
             steps = tomllib.loads(config.read_text(encoding="utf-8")).get("steps", [])
@@ -136,15 +134,20 @@ class Workload:
         if not ((dataset := self.registry_dataset) and (folder := self.task_folder)):
             return self._checksum_on_disk()
         with exclusive(folder.parent, on_wait=lambda: None):
-            (folder.parent / READY).write_text(f"the task {registry.label(dataset)}")  # for `cache`
-            with suppress(InputError):  # missing or damaged
-                if self._checksum_on_disk() == dataset.checksum:
-                    return dataset.checksum
-            try:
-                registry.download(dataset, folder)
-            except registry.NotInRegistry as error:
-                raise self.refuse(("dataset",), f"the registry has no {registry.label(dataset)}: {error}.") from None
-            return self._checksum_on_disk()
+            checksum = self._checksum_of_download(dataset, folder)
+            with suppress(OSError):  # a cache may be read-only
+                (folder.parent / READY).write_text(f"the task {registry.label(dataset)}")
+            return checksum
+
+    def _checksum_of_download(self, dataset: Dataset, folder: Path) -> str:
+        with suppress(InputError):  # missing or damaged
+            if self._checksum_on_disk() == dataset.checksum:
+                return dataset.checksum
+        try:
+            registry.download(dataset, folder)
+        except registry.NotInRegistry as error:
+            raise self.refuse(("dataset",), f"the registry has no {registry.label(dataset)}: {error}.") from None
+        return self._checksum_on_disk()
 
     def _checksum_on_disk(self) -> str:
         assert self.task_folder

@@ -13,6 +13,7 @@ from harness.errors import InputError, suggest
 if TYPE_CHECKING:
     from harness.cli.terminal import Terminal
     from harness.evolution.experiment import Experiment
+    from harness.execution.conditions import Conditions
 
 type Action = Callable[[argparse.Namespace, "Terminal"], int]
 
@@ -79,7 +80,6 @@ def _run_fixtures(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.evolution.fixture import BUILT_IN_FIXTURES, load_fixtures
     from harness.evolution.running import run_fixtures
     from harness.evolution.targets import DreamTarget
-    from harness.execution.conditions import Conditions
     from harness.report.outcome import exit_code
 
     catalog = load_fixtures(options.fixtures or BUILT_IN_FIXTURES)
@@ -87,7 +87,7 @@ def _run_fixtures(options: argparse.Namespace, terminal: "Terminal") -> int:
     databases = list(dict.fromkeys(options.database or [settings.default_database()]))
     for database in set(databases).difference(_DATABASES):
         raise InputError(f"Dream fixtures do not run on '{database}'. {suggest(database, list(_DATABASES))}")
-    conditions = Conditions.for_build(options.powercontext, terminal.redactor)
+    conditions = _conditions(options, terminal)
     if url := conditions.external_url:
         if len(databases) > 1:
             raise InputError("POWERCONTEXT_CLIENT_SERVER_URL names one server. Pass one --database.")
@@ -138,10 +138,9 @@ def _experiment(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.evolution.experiment import load_experiment
     from harness.evolution.shadow import run_experiment
     from harness.evolution.targets import in_charge_of
-    from harness.execution.conditions import Conditions
 
     experiment = load_experiment(options.experiment)
-    if (conditions := Conditions.for_build(options.powercontext, terminal.redactor)).external_url:
+    if (conditions := _conditions(options, terminal)).external_url:
         raise InputError("A shadow attempt needs a copy of the server's data. Unset POWERCONTEXT_CLIENT_SERVER_URL.")
     with in_charge_of(options.output, terminal):
         executed = run_experiment(experiment, conditions, experiment.folder(options.output), terminal.announce)
@@ -212,3 +211,10 @@ def _report_gate(experiment: "Experiment", output: Path, terminal: "Terminal") -
     terminal.announce("\n".join([f"\nExit gate: {gate.decision}.", *gate.reasons, *advice, *caveats(comparison)]))
     terminal.announce(f"Report: {folder / PAGE}")
     return 1 if comparison.stopped or comparison.violations else 0
+
+
+def _conditions(options: argparse.Namespace, terminal: "Terminal") -> "Conditions":
+    from harness.execution.conditions import Conditions
+
+    # No agent takes part, so against the user's own server nothing is built.
+    return Conditions.for_build(None if settings.external_server_url() else options.powercontext, terminal.redactor)

@@ -1,7 +1,6 @@
 """The options that choose targets, shared by the commands that run or inspect them."""
 
 import argparse
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,7 +43,7 @@ def add_selection_options(parser: argparse.ArgumentParser, *, paired: bool = Fal
         "-n",
         "--jobs",
         type=positive,
-        default=min(2 * (os.cpu_count() or 1), 8),
+        default=min(2 * settings.usable_cores(), 8),
         help="targets at once (default: %(default)s)",
     )
 

@@ -18,6 +18,7 @@ class Format[Model: BaseModel]:
     model: type[Model]
     max_bytes: int
     how_to_remake: str
+    or_if_edited: str = ""
 
     def read(self, path: Path) -> tuple[Model, Stamp | None]:
         """Another tool writes no stamp."""
@@ -35,6 +36,5 @@ class Format[Model: BaseModel]:
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path}: not complete JSON ({error}). {self.how_to_remake}.") from None
         if stamp is Unusable.DAMAGED:
-            advice = f'{self.how_to_remake}, or remove its "stamp" to take it as it now stands.'
-            raise InputError(f"{path}: changed after it was written. {advice}")
+            raise InputError(f"{path}: changed after it was written. {self.how_to_remake}{self.or_if_edited}.")
         return content, stamp if isinstance(stamp, Stamp) else None

@@ -4,10 +4,10 @@ Work is counted in requests, which cost the server much the same whatever they a
 """
 
 import math
-import os
 from collections.abc import Sequence
 
 from harness.catalog.workload import Spec, probes_of, sessions_of
+from harness.settings import usable_cores
 
 _AGENT_SESSION = 7  # what Harbor and Bub spend on one session
 _REPAYS_A_SERVER = 100  # its start costs about 50
@@ -20,7 +20,7 @@ def servers_worth_starting(specs: Sequence[Spec], jobs: int) -> int:
     if not (requests := sum(map(_requests, specs))):
         return 1
     share = requests / (requests + _AGENT_SESSION * sum(map(_sessions, specs)))
-    cores = min(os.cpu_count() or 1, jobs, len(specs))
+    cores = min(usable_cores(), jobs, len(specs))
     return max(1, min(math.ceil(cores * share), requests // _REPAYS_A_SERVER, _MOST_SERVERS))
 
 

@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
+from harness.settings import usable_cores
+
 _WORTH_A_PROCESS = 40  # items; a fork costs about as much as ten
 
 _work: Callable[[int], Any]
@@ -15,7 +17,7 @@ _work: Callable[[int], Any]
 
 def on_every_core[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """The results, in order. The workers are forks, so neither `work` nor the items need to be pickled."""
-    if (workers := min(os.cpu_count() or 1, len(items) // _WORTH_A_PROCESS)) < 2:
+    if (workers := min(usable_cores(), len(items) // _WORTH_A_PROCESS)) < 2:
         return list(map(work, items))
     first = work(items[0])  # here, so that whatever it loads on first use is loaded once for all
     pool = ProcessPoolExecutor(

@@ -13,14 +13,20 @@ from harness.settings import judge_model
 
 
 def check_workloads(stale: Sequence[Plan]) -> None:
-    for workload in {each.target.workload.id: each.target.workload for each in stale}.values():
+    workloads = {each.target.workload.id: each.target.workload for each in stale}
+    executing = {each.target.workload.id for each in stale if each.first_stage is Stage.EXECUTE}
+    for workload in workloads.values():
         check_expectations(workload)
-    for workload in {
-        each.target.workload.id: each.target.workload for each in stale if each.first_stage is Stage.EXECUTE
-    }.values():
-        workload.check_checksum()
-        if isinstance(workload.spec, Scenario) and workload.spec.evaluation.judge == "blocking" and not judge_model():
-            raise workload.refuse(("evaluation", "judge"), "is blocking, so set POWERCONTEXT_E2E_JUDGE_MODEL.")
+    for workload in workloads.values():
+        if workload.id in executing:
+            workload.check_checksum()
+            _check_judge(workload)
+        workload.check_recall_step()
+
+
+def _check_judge(workload: Workload) -> None:
+    if isinstance(workload.spec, Scenario) and workload.spec.evaluation.judge == "blocking" and not judge_model():
+        raise workload.refuse(("evaluation", "judge"), "is blocking, so set POWERCONTEXT_E2E_JUDGE_MODEL.")
 
 
 def check_expectations(workload: Workload) -> None:

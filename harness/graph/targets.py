@@ -103,4 +103,3 @@ def _check_kind(workload: Workload, paired: bool) -> None:
     if paired and not workload.spec.is_paired:
         problem = "has neither `recall_step` nor `comparison: task-outcome`. Run it with `acceptance`."
         raise workload.refuse(("evaluation",), problem)
-    workload.check_recall_step()

@@ -17,6 +17,7 @@ type Json = dict[str, Any]
 
 PAGE_SIZE = 100
 _ATTEMPTS = 5
+_CREATING_BY_URL: dict[str, threading.Lock] = {}  # several campaigns may watch one server
 
 # What a successful answer must hold. A proxy or a broken server can send 200 with something else.
 _ANSWER_FIELDS = {
@@ -43,7 +44,7 @@ class Client:
     def __init__(self, url: str, token: str | None, *, use_proxies: bool = False) -> None:
         self.url = url.rstrip("/")
         self.token = token
-        self.creating = threading.Lock()
+        self.creating = _CREATING_BY_URL.setdefault(self.url, threading.Lock())
         """Held for each new Scope, and by whoever adds Memory in a stream, which would outlast a Scope's retries."""
         self._http = httpx.Client(
             headers={"Authorization": f"Bearer {token}"} if token else None,

@@ -50,14 +50,15 @@ class PrivateServers:
 
     @contextmanager
     def on_throwaway_sqlite(self, count: int) -> Iterator[list[Server]]:
-        """Servers that start and end together. Every request commits, so their data is kept in memory if it can be."""
+        """Servers that are set up for throughput. Every request commits, so their data is in memory if it can be."""
         with Supervisor(in_memory=True) as memory:
             homes = [memory.folder("sqlite") for _ in range(count)]
-            with self._serving({home: databases.sqlite(home) for home in homes}) as servers:
+            with self._serving({home: databases.sqlite(home) for home in homes}, pinned=True) as servers:
                 yield servers
 
     @contextmanager
-    def _serving(self, database_by_home: Mapping[Path, Database]) -> Iterator[list[Server]]:
+    def _serving(self, database_by_home: Mapping[Path, Database], *, pinned: bool = False) -> Iterator[list[Server]]:
+        """Only `pinned` servers can be several."""
         token = secrets.token_hex(24)
         self.on_secret(token)
         homes, ports = list(database_by_home), free_ports(len(database_by_home))
@@ -66,7 +67,7 @@ class PrivateServers:
             self._own_settings(home, {**shared, "HTTP_PORT": str(port), **database_by_home[home].settings})
             for home, port in zip(homes, ports, strict=True)
         ]
-        env = {**self._environment(), **copies[0], server_main.COPIES: json.dumps(copies)}
+        env = {**self._environment(), **copies[0], server_main.COPIES: json.dumps(copies if pinned else [])}
         command = self._command("run", "--no-env-file")
         process = self.supervisor.start("The PowerContext server", command, env=env, cwd=homes[0])
         try:

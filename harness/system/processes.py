@@ -59,8 +59,8 @@ class Supervisor:
     """Owns a private scratch folder and every process started through it."""
 
     def __init__(self, *, in_memory: bool = False) -> None:
-        fits = in_memory and os.access(_MEMORY, os.W_OK) and shutil.disk_usage(_MEMORY).free > _ROOM_IN_MEMORY
-        self.scratch = Path(_MEMORY if fits else tempfile.gettempdir(), f"pc-e2e-{secrets.token_hex(5)}").resolve()
+        parent = _MEMORY if in_memory and _memory_will_do() else tempfile.gettempdir()
+        self.scratch = Path(parent, f"pc-e2e-{secrets.token_hex(5)}").resolve()
         self._janitor = subprocess.Popen(
             ["sh", "-c", _REMOVE_AFTER_US, "sh", self.scratch],
             stdin=subprocess.PIPE,
@@ -128,3 +128,9 @@ class Supervisor:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _memory_will_do() -> bool:
+    """Whoever sets TMPDIR has said where temporary files go."""
+    is_allowed = not os.environ.get("TMPDIR") and os.access(_MEMORY, os.W_OK)
+    return is_allowed and shutil.disk_usage(_MEMORY).free > _ROOM_IN_MEMORY

@@ -1,6 +1,7 @@
 """The stock `powercontext` command, run by the runtime's Python with some of the interpreter's own costs taken out.
 
-COPIES lists the settings of each server to run. Several share their imports, and all end when one does.
+COPIES may list the settings of each server to run on a core of its own. Several share their imports, and
+then this process stands for them all: it ends when any of them does.
 """
 
 import gc
@@ -12,6 +13,7 @@ from contextlib import suppress
 from importlib import import_module
 
 COPIES = "POWERCONTEXT_E2E_SERVER_COPIES"
+_ALL_CORES = "POWERCONTEXT_E2E_SERVER_CORES"
 READY = signal.SIGUSR1
 _SLOW_IMPORTS = ("powercontext.cli.app", "powercontext.server.cli", "pydantic_ai.models.openai")
 
@@ -50,13 +52,15 @@ def _fork(count: int) -> int:
             return number
         children.append(child)
     signal.signal(READY, pass_on)
-    sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+    status = os.waitstatus_to_exitcode(os.wait()[1])
+    os._exit(status if status >= 0 else 128 - status)  # at once, so that no further run is sent to the dead one
 
 
 def _keep_to_one_core(number: int) -> None:
     """Each query passes between two threads. That is a tenth faster when they take turns on one core."""
     if sys.platform == "linux":
         cores = sorted(os.sched_getaffinity(0))
+        os.environ[_ALL_CORES] = json.dumps(cores)
         with suppress(OSError):  # a container may forbid it
             os.sched_setaffinity(0, [cores[number % len(cores)]])
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
@@ -66,3 +70,6 @@ if __name__ == "__main__":
     # Python maps a page of stack each time that a deep import crosses the end of one. A huge frame leaves room.
     main.__code__ = main.__code__.replace(co_stacksize=2**15)
     main()
+elif __name__ == "__mp_main__" and sys.platform == "linux" and _ALL_CORES in os.environ:
+    with suppress(OSError):  # a worker that the server spawned has no reason to share its core
+        os.sched_setaffinity(0, json.loads(os.environ[_ALL_CORES]))

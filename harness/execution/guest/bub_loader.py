@@ -24,8 +24,6 @@ _MODULES = (
     "concurrent.futures.thread",
     "httpcore",
     "anyio._backends._asyncio",
-    "typer._adapters",
-    "typer._click.decorators",
 )
 
 
