@@ -15,7 +15,7 @@ harness-compose-acceptance: setup
 	$(BIN)/python scripts/compose_acceptance.py $(ARGS)
 
 test: setup
-	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile -m "not opt_in$(if $(LONG),, and not long)" $(ARGS)
 
 e2e-test: setup
 	$(BIN)/pytest -n 2 --dist loadfile -o addopts=--strict-markers -m "not opt_in" tests/e2e $(ARGS)

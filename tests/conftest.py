@@ -26,3 +26,9 @@ def rig():
 def server(rig):
     """A real PowerContext on SQLite with the scripted generation model, for tests that play the user's own server."""
     return rig.server("sqlite")
+
+
+@pytest.fixture(scope="session")
+def own_server(server):
+    """The environment that points a command at that server."""
+    return {"POWERCONTEXT_CLIENT_SERVER_URL": server.client.url, "POWERCONTEXT_CLIENT_API_TOKEN": server.client.token}

@@ -165,7 +165,7 @@ def fault_proxy(server, fault):
             headers = {name: value for name, value in request.headers.items() if name not in ("host", "content-length")}
             try:
                 answer = upstream.request(request.method, request.path, content=request.body, headers=headers)
-            except httpx.TransportError as error:  # as when a held request outlasts its test
+            except (httpx.TransportError, RuntimeError) as error:  # as when a held request outlasts its test
                 return error_response(502, "bad_gateway", str(error))
             kept = {name: answer.headers[name] for name in ("content-type", "etag") if name in answer.headers}
             return Response(answer.status_code, answer.content, kept)

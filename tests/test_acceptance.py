@@ -135,10 +135,15 @@ def test_fail_fast_skips_the_rest(project):
     assert not project.target("b").exists()
 
 
-def test_both_databases_through_doit(tmp_path):
-    doit = Project(
-        ROOT, {"POWERCONTEXT_E2E_OUTPUT": str(tmp_path / "artifacts"), "POWERCONTEXT_SERVER_DATABASE_KIND": "oceanbase"}
-    )
+@pytest.fixture
+def doit(tmp_path):
+    """The checkout, with its output elsewhere and a stray setting that must not reach a private server."""
+    stray = {"POWERCONTEXT_SERVER_DATABASE_KIND": "oceanbase"}
+    return Project(ROOT, {"POWERCONTEXT_E2E_OUTPUT": str(tmp_path / "artifacts"), **stray})
+
+
+@pytest.mark.long
+def test_both_databases_through_doit(doit, tmp_path):
     selection = ["--id", "project-database-decision", "--id", "ledger-repair", "--scripted-model"]
     doit.run("acceptance", *selection, "--database", "sqlite", "--database", "seekdb", program=[BIN / "doit"]).expect(0)
 
@@ -150,7 +155,11 @@ def test_both_databases_through_doit(tmp_path):
         case = results.evaluation("ledger-repair", database)["cases"][0]
         assert (case["metrics"]["tool_calls"], case["scores"]["harbor_reward_reward"]["value"]) == (28, 1)
 
-    task = "execute:sqlite/project-database-decision"
+
+def test_doits_own_commands_work_on_the_real_targets(doit, tmp_path):
+    results, task = Project(tmp_path), "execute:sqlite/project-database-decision"
+    doit.run("acceptance", "--id", "project-database-decision", program=[BIN / "doit"]).expect(0)
+    assert (results.output / "index.html").exists()
     assert task in doit.run("list", program=[BIN / "doit"]).expect(0).text
     assert "up-to-date" in doit.run("info", task, program=[BIN / "doit"]).text
     assert "(0 executed)" in doit.run(task, program=[BIN / "doit"]).expect(0).text
@@ -160,11 +169,11 @@ def test_both_databases_through_doit(tmp_path):
     assert "'a=b' matches no workload" in doit.run("status", "--id", "a=b", program=[BIN / "doit"]).expect(2).text
 
 
-def test_a_terminal_gets_progress_and_colour(project):
+def test_a_terminal_gets_progress_and_colour(project, own_server):
     project.scenario("good", remember(CACHE))
     ours, theirs = pty.openpty()
     command = [BIN / "powercontext-e2e", "acceptance", "--manifest", project.catalog]
-    env = {**os.environ, "TERM": "xterm", "NO_COLOR": ""}
+    env = {**os.environ, **own_server, "TERM": "xterm", "NO_COLOR": ""}
     with (
         subprocess.Popen(command, cwd=project.folder, env=env, stdout=theirs) as process,
         os.fdopen(ours, "rb", 0) as screen,

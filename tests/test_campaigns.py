@@ -19,6 +19,7 @@ from harness.system.local_http import error_response
 FAST = 86400  # the window passes in a second
 
 
+@pytest.mark.long
 def test_the_example_keeps_its_private_data_across_a_killed_scheduler_and_ends_with_a_report(project):
     campaigns, name = Campaigns(project), "day-in-a-minute"
     plan = project.folder / "plan.yaml"
@@ -54,7 +55,7 @@ def test_the_example_keeps_its_private_data_across_a_killed_scheduler_and_ends_w
     assert campaigns.status(name) == status
 
 
-@pytest.mark.parametrize(("kind", "seed"), [("sqlite", 1), ("seekdb", 2)])
+@pytest.mark.parametrize(("kind", "seed"), [("sqlite", 1), pytest.param("seekdb", 2, marks=pytest.mark.long)])
 def test_racing_schedulers_killed_at_random_never_double_a_run(project, rig, server, kind, seed):
     executions, chance = set(), random.Random(seed)
 
@@ -213,6 +214,7 @@ def test_a_scheduler_for_another_server_leaves_a_campaign_alone(project, server)
     assert campaigns.peek("theirs")["status"] == "pending"
 
 
+@pytest.mark.long
 def test_on_dask_the_worker_claims_and_a_lost_workers_run_is_not_repeated(project, server):
     import psutil
     from distributed import Client, LocalCluster

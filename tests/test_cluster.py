@@ -13,6 +13,8 @@ from harness.system.local_http import serving
 from harness.system.processes import Supervisor
 from harness.system.scripted.api import scripted_model
 
+pytestmark = pytest.mark.long
+
 KEY = "sk-only-the-workers-know"
 
 

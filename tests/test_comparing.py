@@ -178,6 +178,7 @@ def test_more_trials_run_only_the_new_ones_and_a_flaky_workload_is_named(copy):
     assert "attempt policy differs" in changes(copy)["steady"]["headline"]
 
 
+@pytest.mark.long
 def test_an_uncommitted_fault_is_caught_and_undoing_it_clears_the_finding(copy, rig):
     (origin,) = rig.runtime().folder.glob("lib/*/site-packages/powercontext_bub-*/direct_url.json")
     archive = copy.folder / "source.tar.gz"

@@ -4,14 +4,16 @@ import json
 import os
 import re
 import shlex
+import shutil
 
 import pytest
-from support import BIN, ROOT
+from support import BIN, ROOT, replace_in
 from test_sampling import CONVERSATION
 
 from harness.cli.main import COMMANDS, parse
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+DREAM = ROOT / "docs/dream.md"
 COMMAND = re.compile(rf"(?:^|[`$] ?| )(?:doit|powercontext-e2e) ((?:{'|'.join(COMMANDS)})\b[^`#&\n]*)", re.MULTILINE)
 # A block that holds one of these needs something that only its reader has, or is a test command itself.
 NOT_FOR_HERE = ("OCEANBASE_URL", "CLIENT_SERVER_URL", "openclaw", "terminal-bench", "make ")
@@ -55,11 +57,43 @@ def test_a_new_workload_takes_three_commands():
     assert len(commands(first_block("docs/workloads.md"))) == 3
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if runnable_lines(page)], ids=lambda page: page.name)
-def test_the_commands_of_a_page_run_as_they_are_written(project, page):
-    for name in ("dodo.py", "pyproject.toml", "examples"):
+def follow(page, project):
+    """Runs a page's commands as a reader would in a checkout. Each must end with the exit code that the page says."""
+    for name in ("dodo.py", "pyproject.toml"):
         (project.folder / name).symlink_to(ROOT / name)
+    shutil.copytree(ROOT / "examples", project.folder / "examples")
     (project.folder / "locomo10.json").write_text(json.dumps([CONVERSATION | {"sample_id": "conv-30"}]))
     project.env = {"PATH": f"{BIN}:{os.environ['PATH']}"}
-    for line in runnable_lines(page):
+    return [
         project.run("-c", line, program=["sh"]).expect(1 if line.endswith("# rejected") else 0)
+        for line in runnable_lines(page)
+    ]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page != DREAM and runnable_lines(page)], ids=lambda page: page.name
+)
+def test_the_commands_of_a_page_run_as_they_are_written(project, page):
+    follow(page, project)
+
+
+@pytest.mark.long
+def test_the_dream_pages_example_reaches_its_gate_and_a_second_run_executes_nothing(project):
+    *_, first, _, _ = follow(DREAM, project)
+    assert len(first.work("executing")) == 4
+    assert "Exit gate: awaiting review" in first.text
+
+    example = project.folder / "examples/dream/experiment.yaml"
+    second = project.run("dream", "experiment", example).expect(0)
+    assert second.work("executing") == set()
+    assert "Exit gate: stop." in second.text  # a scripted model ties with itself
+    assert "4 of 4 scores are synthetic" in second.text
+    [decision] = project.output.glob("dream/experiments/*/decision.json")
+    assert json.loads(decision.read_bytes())["paired_difference"]["ties"] == 2
+
+    assert "another `id`" in project.run("dream", "experiment", example, "--powercontext", "1.4.0").expect(2).text
+
+    replace_in(example, "quality: 0.5", "quality: 0.01")
+    moved = project.run("dream", "import", example, example.with_name("synthetic-scores.csv")).expect(2)
+    assert "makes a new experiment" in moved.text

@@ -18,12 +18,8 @@ def test_a_working_machine_passes_and_is_told_how_to_get_the_rest(project):
     assert "Set BUB_API_KEY" in finished.text
 
 
-def test_without_any_sandbox_it_fails_with_both_fixes(project, server):
-    env = {
-        "PATH": path_where_these_fail(project, "bwrap", "docker"),
-        "POWERCONTEXT_CLIENT_SERVER_URL": server.client.url,
-        "POWERCONTEXT_CLIENT_API_TOKEN": server.client.token,
-    }
+def test_without_any_sandbox_it_fails_with_both_fixes(project, own_server):
+    env = {"PATH": path_where_these_fail(project, "bwrap", "docker"), **own_server}
     finished = project.run("doctor", env=env).expect(3)
     assert [states(finished)[name] for name in ("server", "bubblewrap", "docker")] == ["ok", "missing", "missing"]
     assert "allow user namespaces" in finished.text

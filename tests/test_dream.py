@@ -85,6 +85,7 @@ def test_nothing_executes_again_and_a_changed_expectation_rejects_from_the_bundl
     assert "proposed, and the fixture expects no_change" in finished.text
 
 
+@pytest.mark.long
 def test_an_edited_fixture_alone_executes_again_and_its_earlier_bundle_is_kept_without_payloads(copy):
     replace_in(copy.catalog / "create-from-memory.yaml", "  Lesson: Freeze", "  Freeze")
     finished = record(copy).expect(1)
@@ -201,6 +202,7 @@ def test_a_bundle_from_powercontexts_own_tool_replays_with_its_gap_in_the_denomi
     assert covered["unsupported_decision_ids"] == ["never-run"]
 
 
+@pytest.mark.long
 def test_reaching_a_budget_stops_the_experiment_and_says_why(project):
     path = project.write("experiment.yaml", EXPERIMENT)
     finished = project.run("dream", "experiment", path).expect(1)

@@ -18,13 +18,9 @@ WORKLOAD = "project-database-decision"
 
 
 @pytest.fixture(scope="module")
-def explored(tmp_path_factory, server):
+def explored(tmp_path_factory, own_server):
     """Two API servers on one store."""
-    environment = {
-        "POWERCONTEXT_CLIENT_SERVER_URL": server.client.url,
-        "POWERCONTEXT_CLIENT_API_TOKEN": server.client.token,
-    }
-    campaigns = Campaigns(Project(tmp_path_factory.mktemp("explored"), environment))
+    campaigns = Campaigns(Project(tmp_path_factory.mktemp("explored"), own_server))
     with ExitStack() as stack:
         campaigns.api_clients = [stack.enter_context(campaigns.api()) for _ in range(2)]
         yield campaigns

@@ -150,6 +150,7 @@ def test_many_writes_are_spread_over_two_servers_and_a_kill_leaves_neither(proje
 
 
 @pytest.mark.skipif(usable_cores() < 2, reason="one core gets one server")
+@pytest.mark.long
 def test_when_one_of_two_servers_dies_only_its_target_fails(project):
     for name in "ab":
         recall(project, name, ",sleep 4")
@@ -184,6 +185,7 @@ def test_an_interrupted_run_leaves_no_process_and_no_earlier_pass(copy, number, 
     assert copy.status() == {"sqlite/a": "nothing", "sqlite/b": "execute"}
 
 
+@pytest.mark.long
 def test_a_killed_build_is_redone_and_a_second_builder_waits(project, rig):
     """Only the dependency layer is shared with the other tests, so the runtime and the seekdb template are new."""
     recall(project, "a")

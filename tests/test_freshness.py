@@ -134,7 +134,7 @@ def test_whatever_reruns_says_why_and_nothing_else_is_written(copy):
     assert "evaluating sqlite/a: the expectations changed" in copy.acceptance().expect(1).text
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.long)])
 def test_after_any_edits_the_incremental_result_is_that_of_a_clean_build(project, seed):
     dice, names, words = random.Random(seed), ["a", "b", "c"], ["Valkey", "Redis"]
     states = {name: {"said": "Valkey", "expected": "Valkey", "query": "Which cache is it?"} for name in names}

@@ -61,14 +61,10 @@ def test_fresh_evidence_needs_neither_the_registry_nor_the_cache(ran, tmp_path):
     assert not (tmp_path / "cache").exists()
 
 
-def test_the_cached_task_is_used_until_it_is_damaged(ran, tmp_path, server):
+def test_the_cached_task_is_used_until_it_is_damaged(ran, tmp_path, own_server):
     asked = []
     with serving(lambda request: asked.append(request) or json_response(ran.datasets)) as url:
-        env = {
-            "POWERCONTEXT_E2E_REGISTRY": url,
-            "POWERCONTEXT_CLIENT_SERVER_URL": server.client.url,
-            "POWERCONTEXT_CLIENT_API_TOKEN": server.client.token,
-        }
+        env = {"POWERCONTEXT_E2E_REGISTRY": url, **own_server}
         ran.acceptance("--output", tmp_path, env=env).expect(0)
         assert not asked
         (ran.cached_task / "steps/s1/instruction.md").write_text(",false")

@@ -110,11 +110,6 @@ def path_where_these_fail(project, *programs):
     return f"{project.folder}/bin:{os.environ['PATH']}"
 
 
-@pytest.fixture
-def own_server(server):
-    return {"POWERCONTEXT_CLIENT_SERVER_URL": server.client.url, "POWERCONTEXT_CLIENT_API_TOKEN": server.client.token}
-
-
 @pytest.mark.parametrize("sandbox", ["auto", "bubblewrap"])
 def test_without_a_working_sandbox_nothing_runs(project, own_server, sandbox):
     project.scenario("any", f",touch {project.folder}/ran")

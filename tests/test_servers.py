@@ -24,10 +24,9 @@ def test_something_else_at_the_server_url_is_named_as_such(project):
     assert "POWERCONTEXT_CLIENT_SERVER_URL must name a running PowerContext" in finished.text
 
 
-def test_a_flush_on_the_users_server_is_not_called_deterministic(project, server):
-    env = {"POWERCONTEXT_CLIENT_SERVER_URL": server.client.url, "POWERCONTEXT_CLIENT_API_TOKEN": server.client.token}
+def test_a_flush_on_the_users_server_is_not_called_deterministic(project, own_server):
     names = ("source-to-memory", "project-database-decision")
-    project.run("acceptance", "--id", names[0], "--id", names[1], env=env).expect(0)
+    project.run("acceptance", "--id", names[0], "--id", names[1], env=own_server).expect(0)
     assert [project.replay(name)["environment"]["evidence_mode"] for name in names] == [None, "deterministic"]
 
 

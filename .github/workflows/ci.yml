@@ -26,7 +26,7 @@ jobs:
       - uses: ./.github/actions/prepare
         with:
           cache: test
-      - run: make lint test
+      - run: make lint test LONG=1
 
   acceptance:
     runs-on: ubuntu-24.04

@@ -2,13 +2,11 @@
 
 import csv
 import json
-import shutil
 
 import pytest
 from deployment import BETTER_EXPERIENCE, account
-from support import ROOT, Project, replace_in
+from support import Project
 
-EXAMPLE = ROOT / "examples/dream"
 SCORES = {"w1-b": 3, "w1-s": 4, "w2-b": 3, "w4-b": 4, "w4-s": 4, "rescue-s": 5}
 
 
@@ -20,28 +18,6 @@ def decision_of(project):
 def attempts_of(project, name):
     [path] = project.output.glob(f"dream/experiments/*/sqlite/{name}/bundle.json")
     return json.loads(path.read_bytes())["attempts"]
-
-
-def test_the_shipped_example_reaches_its_gate_and_a_second_run_executes_nothing(project, build_options):
-    shutil.copytree(EXAMPLE, project.folder, dirs_exist_ok=True)
-    first = project.run("dream", "experiment", "experiment.yaml", *build_options).expect(0)
-    assert len(first.work("executing")) == 4
-    assert decision_of(project)["decision"] == "awaiting review"
-
-    project.run("dream", "import", "experiment.yaml", "synthetic-scores.csv").expect(0)
-    second = project.run("dream", "experiment", "experiment.yaml", *build_options).expect(0)
-
-    assert second.work("executing") == set()
-    assert "Exit gate: stop." in second.text  # a scripted model ties with itself
-    assert "4 of 4 scores are synthetic" in second.text
-    assert decision_of(project)["paired_difference"]["ties"] == 2
-
-    another_build = ["--powercontext", "1.4.0"]
-    assert "another `id`" in project.run("dream", "experiment", "experiment.yaml", *another_build).expect(2).text
-
-    replace_in(project.folder / "experiment.yaml", "quality: 0.5", "quality: 0.01")
-    moved = project.run("dream", "import", "experiment.yaml", "synthetic-scores.csv").expect(2)
-    assert "makes a new experiment" in moved.text
 
 
 def saying(lesson):
