@@ -3,6 +3,7 @@
 import fcntl
 import os
 import shutil
+import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -29,14 +30,9 @@ class Database:
 
 
 def sqlite(folder: Path) -> Database:
-    file = folder / "powercontext.db"
-
-    def identify() -> str:
-        from sqlalchemy import URL
-
-        return f"SQLite {scalar(URL.create('sqlite', database=str(file)), 'select sqlite_version()')}"
-
-    return Database({"DATABASE_KIND": "sqlite", "DATABASE_URL": f"sqlite+aiosqlite:///{file}"}, identify)
+    """The runtime is built on the harness's own Python, so both have one SQLite."""
+    settings = {"DATABASE_KIND": "sqlite", "DATABASE_URL": f"sqlite+aiosqlite:///{folder / 'powercontext.db'}"}
+    return Database(settings, lambda: f"SQLite {sqlite3.sqlite_version}")
 
 
 @contextmanager
