@@ -64,7 +64,7 @@ class Bench:
         self.program, self.repeat, self.folder = Path(sys.executable).with_name(program), repeat, folder
         self._units = [stock_server_seconds()]
         self.notes: list[str] = []
-        self._rows: list[tuple[str, float, float | None]] = []
+        self._rows: list[tuple[str, float, float | None, str]] = []
 
     def median(self, measure: Callable[[], float]) -> float:
         return statistics.median(measure() for _ in range(self.repeat))
@@ -83,20 +83,28 @@ class Bench:
         catalog = write_catalog(self.folder / f"catalog-{count}", count)
         return ["acceptance", "--manifest", catalog, "--output", self.folder / f"output-{count}"]
 
-    def row(self, work: str, seconds: float, target: float | None = None) -> None:
+    def row(self, work: str, seconds: float) -> None:
         print(f"{work}: {seconds:.2f} s", file=sys.stderr)
-        self._rows.append((work, seconds, target))
-        if seconds > 2 or (target and seconds > 0.2):  # a shared machine's speed drifts, so S is sampled throughout
+        self._rows.append((work, seconds, None, ""))
+        if seconds > 2:
             self._units.append(stock_server_seconds())
+
+    def row_with_target(self, work: str, measure: Callable[[], float], target: float) -> None:
+        """A shared machine's speed drifts within minutes, so each timing is divided by an S taken just before it."""
+        units, timings = zip(*((stock_server_seconds(), measure()) for _ in range(self.repeat)), strict=True)
+        ratios = sorted(seconds / unit for seconds, unit in zip(timings, units, strict=True))
+        ratio = statistics.median(ratios)
+        print(f"{work}: {ratio:.3f} S ({ratios[0]:.3f} to {ratios[-1]:.3f})", file=sys.stderr)
+        self._units += units
+        self._rows.append((work, statistics.median(timings), ratio, f"{target} S{', missed' * (ratio > target)}"))
 
     def print_table(self) -> None:
         unit = statistics.median(self._units)
         print(f"S = {unit:.2f} s ({min(self._units):.2f} to {max(self._units):.2f}) on {os.cpu_count()} cores")
         print(f"Through {self.program.name}, median of {self.repeat}\n")
         print("| Work | Seconds | S | Target |\n| --- | --- | --- | --- |")
-        for work, seconds, target in self._rows:
-            aim = f"{target} S{'' if seconds / unit <= target else ', missed'}" if target else ""
-            print(f"| {work} | {seconds:.2f} | {seconds / unit:.3f} | {aim} |")
+        for work, seconds, ratio, target in self._rows:
+            print(f"| {work} | {seconds:.2f} | {ratio or seconds / unit:.3f} | {target} |")
         print("", *self.notes, sep="\n")
 
     def peak_memory(self, *arguments: str | Path) -> tuple[int, int]:
@@ -129,7 +137,9 @@ class Bench:
         idle, everything = after.idle - before.idle, sum(after) - sum(before)
         return {**own, "agents, runners and sandboxes": everything - idle - sum(own.values()), "idle": idle}
 
-    def watch(self, arguments: list[str | Path]) -> float:
+    @contextmanager
+    def watching(self, arguments: list[str | Path]) -> Iterator[Callable[[], float]]:
+        """Yields a function that times one edit, up to its verdict."""
         manifest = Path(arguments[2], "workload-0000.yaml")
         with subprocess.Popen(
             [self.program, *arguments, "--watch"], cwd=ROOT, stdout=subprocess.PIPE, text=True
@@ -148,9 +158,10 @@ class Bench:
 
             until("Watching")
             edit()  # waits for the server's start
-            seconds = self.median(edit)
-            watcher.terminate()
-        return seconds
+            try:
+                yield edit
+            finally:
+                watcher.terminate()
 
 
 def _pss(process: psutil.Process) -> int:

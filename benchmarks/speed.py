@@ -9,20 +9,28 @@ from bench import Bench, benchmarking
 
 
 def small(bench: Bench) -> None:
+    def command(work: str, target: float, *arguments: str | Path, exits: int = 0) -> None:
+        bench.row_with_target(work, lambda: bench.once(*arguments, exits=exits), target)
+
     five, twenty = bench.acceptance(5), bench.acceptance(20)
     bench.row("1 two-step workload, cold", bench.time(*five, "--force", "--id", "workload-0000"))
-    bench.row("5 two-step workloads, cold, to reports", bench.time(*five, "--force"), 1.7)
-    further = bench.median(lambda: (bench.once(*twenty, "--force") - bench.once(*five, "--force")) / 15)
-    bench.row("each further two-step workload", further, 0.07)
+    command("5 two-step workloads, cold, to reports", 1.7, *five, "--force")
+    bench.row_with_target(
+        "each further two-step workload",
+        lambda: (bench.once(*twenty, "--force") - bench.once(*five, "--force")) / 15,
+        0.07,
+    )
     more, fewer = (bench.cpu_seconds(*each, "--force") for each in (twenty, five))
     shares = ", ".join(f"{name} {(more[name] - fewer[name]) / 15:.3f}" for name in more)
     bench.notes.append(f"Core seconds for each further workload: {shares}")
-    bench.row("the built-in catalog, cold", bench.time("acceptance", "--force", "--output", bench.folder / "all"), 5)
-    bench.row("rescore 1 replay", bench.time("rescore", Path(five[-1], "sqlite/workload-0000/replay.json")), 0.3)
-    bench.row("edit one workload to its verdict, under `--watch`", bench.watch(five), 0.3)
-    bench.row("`--help`", bench.time("acceptance", "--help"), 0.05)
-    bench.row("a usage error", bench.time("acceptance", "--no-such-option", exits=2), 0.05)
+    command("the built-in catalog, cold", 5, "acceptance", "--force", "--output", bench.folder / "all")
+    command("rescore 1 replay", 0.3, "rescore", Path(five[-1], "sqlite/workload-0000/replay.json"))
+    with bench.watching(five) as edit:
+        bench.row_with_target("edit one workload to its verdict, under `--watch`", edit, 0.3)
+    command("`--help`", 0.05, "acceptance", "--help")
+    command("a usage error", 0.05, "acceptance", "--no-such-option", exits=2)
     offline(bench, twenty, "20", nothing_changed=0.07)
+    bench.row("rescore 20 replays", bench.time("rescore", twenty[-1]))
     note_memory(bench, "20", *twenty, "--force")
 
 
@@ -48,12 +56,11 @@ def large(bench: Bench) -> None:
     began = time.perf_counter()
     note_memory(bench, "1,000", *thousand)
     bench.row("1,000 workloads, cold", time.perf_counter() - began)
-    offline(bench, thousand, "1,000", nothing_changed=0.5, rescore=1.0)
+    offline(bench, thousand, "1,000", nothing_changed=0.5)
+    bench.row_with_target("rescore 1,000 replays", lambda: bench.once("rescore", thousand[-1]), 1.0)
 
 
-def offline(
-    bench: Bench, acceptance: list[str | Path], count: str, *, nothing_changed: float, rescore: float | None = None
-) -> None:
+def offline(bench: Bench, acceptance: list[str | Path], count: str, *, nothing_changed: float) -> None:
     """The commands that execute nothing, on targets that are up to date."""
     output, options = Path(acceptance[-1]), acceptance[1:]
 
@@ -62,7 +69,7 @@ def offline(
             path.unlink()
         return bench.once(*command)
 
-    bench.row(f"nothing changed, {count} targets", bench.time(*acceptance), nothing_changed)
+    bench.row_with_target(f"nothing changed, {count} targets", lambda: bench.once(*acceptance), nothing_changed)
     bench.row(f"`status`, {count} targets", bench.time("status", *options))
     bench.row(f"`pin`, {count} workloads", bench.time("pin", *options[:2]))
     if bench.program.name != "doit":  # which has a `list` of its own
@@ -73,7 +80,6 @@ def offline(
         f"`compare`, {count} targets",
         bench.median(lambda: without("comparison.*", "compare", output, output, "--output", output)),
     )
-    bench.row(f"rescore {count} replays", bench.time("rescore", output), rescore)
 
 
 if __name__ == "__main__":
