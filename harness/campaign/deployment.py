@@ -79,7 +79,7 @@ class Deployment:
                 if isinstance(rig := self._executor, Rig):
                     rig.warm_up([self.setup.database])
                     rig.server(self.setup.database)
-                    rig.sandbox(TaskNeeds(), "no-network", plugin=True)  # opens none; fails if none can work
+                    rig.sandbox(TaskNeeds(), plugin=True)  # opens none; fails if none can work
             except Exception:
                 self._executor = None
                 with self._closing:

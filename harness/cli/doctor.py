@@ -60,7 +60,9 @@ def _server(rig: "Rig") -> str:
 
 
 def _bubblewrap(rig: "Rig") -> str:
-    with rig.sandboxes(plugin=True).open(host_network=False):
+    from harness.execution.task_needs import TaskNeeds
+
+    with rig.sandboxes(plugin=True).open(TaskNeeds()):
         return "a sandbox opens"
 
 

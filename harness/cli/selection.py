@@ -32,6 +32,8 @@ def add_selection_options(parser: argparse.ArgumentParser, *, paired: bool = Fal
     add_build_option(parser)
     add_agent_options(parser)
     add("--scheduler", metavar="ADDRESS", help="execute on this Dask cluster")
+    add("--stock", action="store_true", help="start each server and agent plainly, which is much slower")
+    add("--task-env", action="append", default=[], metavar="NAME", help="let tasks read this variable; repeatable")
     add("--force", action="store_true", help="execute even what is fresh")
     add("--trials", type=_trials, default=1, metavar="N", help="run each workload N times (default: 1)")
     if not paired:
@@ -57,6 +59,7 @@ def selected_targets(options: argparse.Namespace, redactor: "Redactor") -> "list
     redactor.learn("--baseline", getattr(options, "baseline", None) or "")
     workloads = select(load_catalog(options.manifest), options.id, options.category, default=options.default_category)
     others = {"scripted_agent": options.scripted_model, "sandbox": options.sandbox, "scheduler": options.scheduler}
+    others |= {"stock": options.stock, "task_env": tuple(options.task_env)}
     conditions = Conditions.for_build(options.powercontext, redactor, **others)
     databases = options.database or [settings.default_database()]
     return make_targets(

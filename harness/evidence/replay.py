@@ -47,6 +47,12 @@ class Environment(Record):
     database_identity: str | None = None
     versions: dict[str, str] = {}
     sandbox: str | None = None
+    shared_server: bool | None = None
+    """Whether other runs used the same server and database."""
+    stock: bool | None = None
+    """Whether the server and the agent were started plainly, with `--stock`."""
+    harness_settings: dict[str, str] = {}
+    """Each setting of the server, the agent or the plugin that the harness chose for this run."""
     models: Models = Field(default_factory=Models)
     evidence_mode: Literal["deterministic", "live"] | None = None
 
@@ -236,6 +242,28 @@ def judged_subject(step: Step, expected_answer: str) -> str:
     return digest_of([step.input, step.output, expected_answer])
 
 
+type Blame = Literal["provider", "infrastructure", "build", "step"]
+"""Whose fault a failure was. `infrastructure` is the machine, the sandbox, the harness or the user's own server."""
+
+
+class Fault(Record):
+    blame: Blame
+    message: str
+    request: str | None = None
+    """The request that the build failed on: its method, path and body."""
+    traceback: str | None = None
+    """What the build logged as it failed."""
+
+
+class ModelCall(Record):
+    """One request to a model, as the harness passed it on."""
+
+    role: Literal["agent", "generation", "embedding", "reranker"]
+    seconds: float
+    problem: str | None = None
+    """Why the provider's answer was of no use."""
+
+
 class Replay(Record):
     schema_: Literal["powercontext.e2e-evidence/v1"] = Field(default="powercontext.e2e-evidence/v1", alias="schema")
     run_id: str
@@ -254,8 +282,11 @@ class Replay(Record):
     scope_id: str | None = None
     arm: Literal["on", "off"] | None = None
     """In a paired run, whether the agent had PowerContext."""
-    failure: Literal["step", "infrastructure"] | None = None
-    """Whose fault a failed run was. A manifest can expect a step to fail, never the infrastructure."""
+    failure: Blame | None = None
+    """Whose fault a failed run was. The build's is a rejection. A manifest can expect only a step's."""
+    faults: tuple[Fault, ...] = ()
+    """The `errors`, each with whose fault it was."""
+    model_calls: tuple[ModelCall, ...] = ()
     steps: tuple[Step, ...] = ()
     gateway: tuple[Exchange, ...] | None = None
     spans: tuple[SpanNode, ...] = ()

@@ -16,6 +16,7 @@ from typing import Any
 from harness.errors import SetupError
 from harness.execution.guest.init import MAX_OUTPUT_BYTES, NAMESPACES
 from harness.execution.layout import ACP_RUNNER, AGENT_HOME, GUEST, KIT, NETWORK_FILES, mounts, read_only, write_kit
+from harness.execution.task_needs import TaskNeeds
 from harness.settings import NO_CALLS_HOME
 from harness.system.processes import Process, Supervisor
 from harness.system.runtime import BASE_PYTHON, Runtime
@@ -98,7 +99,14 @@ class Sandboxes:
     """Opens sandboxes for one runtime. Its two fork servers import Bub and Harbor's ACP runner once for all of them."""
 
     def __init__(
-        self, program: str, runtime: Runtime, supervisor: Supervisor, hidden: Sequence[Path], *, plugin: bool
+        self,
+        program: str,
+        runtime: Runtime,
+        supervisor: Supervisor,
+        hidden: Sequence[Path],
+        *,
+        plugin: bool,
+        stock: bool,
     ) -> None:
         """Without `plugin`, neither it nor PowerContext's client is installed in the sandbox."""
         self._program = program
@@ -122,7 +130,8 @@ class Sandboxes:
                 raise process.failure("did not start")
 
     @contextmanager
-    def open(self, *, host_network: bool) -> Iterator[Sandbox]:
+    def open(self, needs: TaskNeeds) -> Iterator[Sandbox]:
+        host_network = needs.network == "public"
         network = read_only(NETWORK_FILES) if host_network else ["--unshare-net"]
         init: list[str | Path] = [BASE_PYTHON, "-I", "-S", GUEST / "init.py"]
         options = [*_ISOLATION, "--as-pid-1", "--hostname", "sandbox", "--chdir", "/", *self._mounts, *network]

@@ -12,7 +12,7 @@ from typing import Any
 from harness.catalog.harbor_task import task_instructions
 from harness.catalog.scenario import Scenario
 from harness.catalog.workload import probes_of
-from harness.errors import SetupError, describe
+from harness.errors import describe
 from harness.evidence.replay import Environment, HarborTrial, Memory, Models, Replay
 from harness.execution.agent_settings import agent_settings
 from harness.execution.bubblewrap import Sandbox
@@ -27,7 +27,7 @@ from harness.execution.scope import Scope
 from harness.execution.spans import Spans
 from harness.execution.steps import PlannedStep, StepFollower
 from harness.execution.task_copy import copy_task
-from harness.execution.task_needs import Network, TaskNeeds, task_needs
+from harness.execution.task_needs import TaskNeeds, task_needs
 from harness.execution.trial import Failures, read_trial
 from harness.system.configuration import SCRIPTED
 from harness.system.local_http import serving
@@ -78,7 +78,11 @@ class _Run:
     def execute(self) -> None:
         task = copy_task(self.workload, self.folder / "task")
         needs = task_needs(task)
-        opening = self.rig.sandbox(needs, self._network(needs), plugin=self.order.arm != "off")
+        if isinstance(self.workload.spec, Scenario):
+            needs.outlasts_a_step = "nothing"
+        elif self.workload.spec.is_paired:
+            needs.outlasts_a_step = "the working folder"
+        opening = self.rig.sandbox(needs, plugin=self.order.arm != "off")
         with self.rig.least_busy_server(self.database) as server:
             self._run_on(server, task, needs, opening)
 
@@ -132,14 +136,6 @@ class _Run:
         with self.noting_errors():
             self._observe_memory(scope)
         self.evidence["spans"] = spans.finish()
-
-    def _network(self, needs: TaskNeeds) -> Network:
-        real_model = self.agent_model not in (None, SCRIPTED)
-        if real_model and needs.network == "no-network":
-            raise SetupError("This task allows no network, so its agent cannot reach a real model.")
-        if needs.network == "unstated":
-            return "public" if real_model else "no-network"
-        return needs.network
 
     def _note_build(self) -> None:
         runtime = self.rig.runtime()

@@ -29,6 +29,10 @@ class Conditions:
     sandbox: SandboxChoice = "auto"
     scheduler: str | None = None
     """The Dask cluster that executes. Its workers hold the credentials."""
+    stock: bool = False
+    """Starts each server and agent as a user would, with nothing done to speed them up."""
+    task_env: tuple[str, ...] = ()
+    """The variables of the user's that a task may read."""
 
     @classmethod
     def for_build(cls, powercontext: str | Build | None, redactor: Redactor, **others: Any) -> Self:

@@ -129,7 +129,8 @@ class Containers:
         )
 
     @contextmanager
-    def open(self, mounts: Mapping[str, Path], needs: TaskNeeds, network: Network) -> Iterator[Container]:
+    def open(self, mounts: Mapping[str, Path], needs: TaskNeeds) -> Iterator[Container]:
+        network = needs.network
         folder = self._supervisor.folder("c")  # a socket's path must be short
         main = {
             "volumes": [

@@ -24,7 +24,9 @@ _SCRIPTS = {
 }
 
 
-def kit_mounts(runtime: Runtime, supervisor: Supervisor, announce: Announce, *, plugin: bool) -> dict[str, Path]:
+def kit_mounts(
+    runtime: Runtime, supervisor: Supervisor, announce: Announce, *, plugin: bool, stock: bool
+) -> dict[str, Path]:
     """Each folder by where it goes. Without `plugin`, neither it nor PowerContext's client is among them."""
     on_linux = platform.system() == "Linux"
     parts = {

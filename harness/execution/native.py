@@ -51,6 +51,8 @@ class StepLogs:
     """Bub's own account of a failure, which Harbor reduces to an exit status."""
     capture_records: list[CaptureRecord]
     calls: list[Call]
+    plugin_crash: str | None = None
+    """The traceback, if the plugin under test raised on valid input."""
 
 
 def read_step_logs(trial: Path, step: str | None) -> StepLogs:

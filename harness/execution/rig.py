@@ -15,7 +15,7 @@ from harness.execution.conditions import Conditions
 from harness.execution.docker import Container, Containers
 from harness.execution.docker_kit import kit_mounts
 from harness.execution.executor import Collected, Order
-from harness.execution.task_needs import Network, TaskNeeds
+from harness.execution.task_needs import TaskNeeds
 from harness.settings import default_catalog, setting
 from harness.system import configuration
 from harness.system.builds import resolve_build
@@ -70,9 +70,7 @@ class Rig:
     def sandboxes(self, *, plugin: bool) -> Sandboxes:
         return self._sandboxes_part(plugin=plugin).result()
 
-    def sandbox(
-        self, needs: TaskNeeds, network: Network, *, plugin: bool
-    ) -> AbstractContextManager[Sandbox | Container]:
+    def sandbox(self, needs: TaskNeeds, *, plugin: bool) -> AbstractContextManager[Sandbox | Container]:
         """The sandbox for one run, not yet open. Where none can honour the task, the error says what it needs."""
         chosen = self.conditions.sandbox
         if needs.container_for:
@@ -84,16 +82,18 @@ class Rig:
         elif chosen == "auto" and (failure := self._bubblewrap_part().exception()):
             why = f"{failure}\nDocker would do as well."
         else:
-            return self.sandboxes(plugin=plugin).open(host_network=network == "public")
+            return self.sandboxes(plugin=plugin).open(needs)
         try:
             containers = self._part("containers", self._start_containers).result()
         except SetupError as error:
             raise SetupError(f"{why} {error}") from None
         kit = self._part(
             "kit" if plugin else "kit without the plugin",
-            lambda: kit_mounts(self.runtime(), self.supervisor, self.announce, plugin=plugin),
+            lambda: kit_mounts(
+                self.runtime(), self.supervisor, self.announce, plugin=plugin, stock=self.conditions.stock
+            ),
         )
-        return containers.open(kit.result(), needs, network)
+        return containers.open(kit.result(), needs)
 
     def server(self, database: str) -> Server:
         return self._servers(database)[0]
@@ -145,7 +145,9 @@ class Rig:
     def _sandboxes_part(self, *, plugin: bool) -> Future[Sandboxes]:
         def start() -> Sandboxes:
             program = self._bubblewrap_part().result()
-            return Sandboxes(program, self.runtime(), self.supervisor, self._hidden, plugin=plugin)
+            return Sandboxes(
+                program, self.runtime(), self.supervisor, self._hidden, plugin=plugin, stock=self.conditions.stock
+            )
 
         return self._part("sandboxes" if plugin else "sandboxes without the plugin", start)
 

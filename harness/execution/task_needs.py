@@ -19,9 +19,10 @@ type Network = Literal["public", "no-network", "managed"]
 class TaskNeeds:
     workdir: str = "/workspace"
     env: dict[str, str] = field(default_factory=dict)
-    network: Network | Literal["unstated"] = "unstated"
+    network: Network = "no-network"
     agent_users: set[str | int | None] = field(default_factory=set)
     """Whom the agent runs as, over all steps. None is the image's own user."""
+    outlasts_a_step: Literal["nothing", "the working folder", "every file"] = "every file"
     container_for: list[str] = field(default_factory=list)
     """Each thing that only a container can honour, in words."""
 
