@@ -85,16 +85,10 @@ class _Run:
         self._has_failed = False
 
     def run(self, stale: Sequence[Plan], executor: Executor | None) -> None:
-        from harness.execution.load import servers_worth_starting
         from harness.graph.schedule import chain_tasks, run_tasks
 
         if executor:
-            targets = [each.target for each in stale if each.first_stage is Stage.EXECUTE]
-            on_sqlite = [target.workload.spec for target in targets if target.database == "sqlite"]
-            executor.warm_up(
-                dict.fromkeys(target.database for target in targets),
-                sqlite_servers=servers_worth_starting(on_sqlite, self._policy.jobs),
-            )
+            executor.warm_up(dict.fromkeys(each.target.database for each in stale if each.first_stage is Stage.EXECUTE))
         import harness.graph.scoring  # noqa: F401 - once, rather than in each thread
 
         tasks = (task for each in stale for task in chain_tasks(each, partial(self._work, Chain(each), executor)))
