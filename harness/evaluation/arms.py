@@ -1,7 +1,7 @@
 """Scores one arm of a paired run. The task's own verifier decides, once the arm is shown to be what it claims.
 
 accepted   the scored reward is 1
-rejected   it is less, or the agent ran out of time
+rejected   it is less, the agent ran out of time, or the build broke in the on arm
 error      the run broke; or, as an integration failure, the on arm never used PowerContext or the off arm did
 """
 
@@ -43,6 +43,8 @@ def evaluate_arm(replay: Replay, spec: Spec, *, rescored: bool) -> Evaluation:
 
 
 def _ending(replay: Replay, evidence: Evaluation, scored_step: str | None, misuse: str | None) -> tuple[Ending, str]:
+    if replay.failure == "build" and replay.arm == "on" and evidence.verdict == "rejected":
+        return "failed", evidence.headline
     if timed_out(replay):
         had_its_chance = any(step.id == scored_step and step.status != "skipped" for step in replay.steps)
         if not (misuse and (replay.arm == "off" or had_its_chance)):

@@ -1,16 +1,20 @@
 """The shape of a check: one named assertion about one observed run."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable
 from typing import ClassVar
 
-from pydantic_evals.evaluators import EvaluationReason
+from pydantic_evals.evaluators import EvaluationReason, Evaluator, EvaluatorContext
 
 from harness.evaluation.observed import Observed
 from harness.evaluation.wording import sentences
 
+type Context = EvaluatorContext[Observed, None, None]
 
-class Check(ABC):
+
+class Check(Evaluator[Observed, None, None]):
+    """Each check is an evaluator of its own, so one that raises loses only itself."""
+
     assertion: ClassVar[str]
     guards_evidence: ClassVar[bool] = False
     """When such a check fails, the run shows nothing about Memory either way: the verdict is `error`."""
@@ -20,6 +24,12 @@ class Check(ABC):
 
     @abstractmethod
     def check(self, run: Observed) -> EvaluationReason: ...
+
+    def evaluate(self, ctx: Context) -> dict[str, EvaluationReason]:
+        return {self.assertion: self.check(ctx.inputs)} if self.applies(ctx.inputs) else {}
+
+    def get_default_evaluation_name(self) -> str:
+        return self.assertion
 
 
 def unless(problems: Iterable[str | None], *, otherwise: str) -> EvaluationReason:

@@ -72,7 +72,7 @@ class DeliveredContextCitesMemory(Check):
     assertion = "delivered_context_cites_memory"
 
     def applies(self, run: Observed) -> bool:
-        return run.watched and run.replay.status == "completed" and run.in_run_contexts > 0
+        return run.watched_to_the_end and run.in_run_contexts > 0
 
     def check(self, run: Observed) -> EvaluationReason:
         return unless(self._miscitations(run), otherwise="The agent was given only current Memory of its own Scope.")

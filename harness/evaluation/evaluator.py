@@ -2,16 +2,16 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from pydantic_evals import Case, Dataset
-from pydantic_evals.evaluators import EvaluationReason, Evaluator, EvaluatorContext
+from pydantic_evals.evaluators import Evaluator
 from pydantic_evals.reporting import ReportCase
 
 from harness.catalog.manifest import Manifest, OutcomeEvaluation
 from harness.catalog.workload import Spec, memory_evaluation
 from harness.evaluation.answers import ANSWER_CHECKS, judge_blocks, judgements, unjudged, wrong_answers
-from harness.evaluation.evidence_checks import EVIDENCE_CHECKS
+from harness.evaluation.check import Check, Context
+from harness.evaluation.evidence_checks import EVIDENCE_CHECKS, BuildKeptWorking
 from harness.evaluation.memory_checks import MEMORY_CHECKS, probe_coverage
 from harness.evaluation.observed import Observed
 from harness.evaluation.result import (
@@ -30,42 +30,45 @@ from harness.evaluation.wording import quoted
 from harness.evidence.replay import Replay
 
 _MEMORY_ACCEPTANCE = (*MEMORY_CHECKS, *ANSWER_CHECKS, WithinBudget())
-_GUARDS = {check.assertion for check in (*EVIDENCE_CHECKS, *_MEMORY_ACCEPTANCE) if check.guards_evidence}
-_EVALUATOR_RAN = "evaluation_completed"
 
 
-@dataclass(repr=False)
-class Acceptance(Evaluator[Observed, None, None]):
-    """Every check that applies to the workload, as an assertion, and the diagnostic scores and labels."""
+class Diagnostics(Evaluator[Observed, None, None]):
+    """The scores and labels, none of which is part of the verdict."""
 
-    async def evaluate(self, ctx: EvaluatorContext[Observed, None, None]) -> dict[str, EvaluationReason | float | str]:
-        run = ctx.inputs
-        checks = (*EVIDENCE_CHECKS, *(_MEMORY_ACCEPTANCE if memory_evaluation(run.spec) else ()))
-        assertions = {check.assertion: check.check(run) for check in checks if check.applies(run)}
-        return {**assertions, **_scores(run), "task_outcome": _task_outcome(run.replay)}
+    def evaluate(self, ctx: Context) -> dict[str, float | str]:
+        return {**_scores(ctx.inputs), "task_outcome": _task_outcome(ctx.inputs.replay)}
+
+
+def _checks_for(run: Observed) -> tuple[Check, ...]:
+    if run.replay.failure == "build":  # the run stopped there, so the other checks would only miss their evidence
+        return (BuildKeptWorking(),)
+    return (*EVIDENCE_CHECKS, *(_MEMORY_ACCEPTANCE if memory_evaluation(run.spec) else ()))
 
 
 def evaluate(replay: Replay, spec: Spec, *, rescored: bool) -> Evaluation:
     run = Observed(replay, spec)
+    checks = _checks_for(run)
     dataset = Dataset[Observed, None, None](
-        name=spec.id, cases=[Case(name=spec.id, inputs=run)], evaluators=[Acceptance()]
+        name=spec.id, cases=[Case(name=spec.id, inputs=run)], evaluators=[*checks, Diagnostics()]
     )
     report = asyncio.run(dataset.evaluate(_already_ran, progress=False))
     if report.failures:
         raise RuntimeError(report.failures[0].error_stacktrace)
     case = _case(run, report.cases[0])
-    failed = {name: result for name, result in case.assertions.items() if result.value is not True}
-    guards = [name for name in failed if name in _GUARDS or name == _EVALUATOR_RAN]
-    verdict: Verdict = "error" if guards else "rejected" if failed else "accepted"
-    # Without an ending, Memory was not read, and every fact would only look lost.
-    facts = tuple(trace_facts(run)) if replay.failure != "infrastructure" else ()
+    failed = [name for name, result in case.assertions.items() if result.value is not True]
+    guards = {check.assertion for check in checks if check.guards_evidence}
+    guards |= {failure.name for failure in report.cases[0].evaluator_failures}
+    broken = [name for name in failed if name in guards]
+    verdict: Verdict = "error" if broken else "rejected" if failed else "accepted"
+    facts = tuple(trace_facts(run))
     return Evaluation(
         verdict=verdict,
-        headline=_headline(run, case, guards or list(failed), facts),
+        headline=_headline(run, case, broken or failed, facts),
         rescored=rescored,
         experiment=f"e2e:{spec.id}",
         cases=(case,),
         environment=replay.environment,
+        build_faults=tuple(run.build_faults),
         notes=tuple(_notes(run, facts)),
         questions=tuple(_questions(run)),
         facts=facts,
@@ -86,7 +89,9 @@ def _case(run: Observed, scored: ReportCase[Observed, None, None]) -> CaseEvalua
         for results in (scored.assertions, scored.scores, scored.labels)
     )
     for failure in scored.evaluator_failures:  # pydantic-evals would otherwise just leave its assertions out
-        assertions[_EVALUATOR_RAN] = Value(value=False, reason=f"The evaluator failed: {failure.error_message}")
+        assertions[failure.name] = Value(
+            value=False, reason=f"Evaluating {failure.name} failed: {failure.error_message}"
+        )
     dataset = run.spec.dataset if isinstance(run.spec, Manifest) else None
     attributes = {
         "commit": run.replay.environment.commit,
@@ -171,7 +176,7 @@ def _notes(run: Observed, facts: Sequence[FactTrace]) -> list[str]:
         for fact in facts
         if fact.lost_at == "answered"
     ]
-    if not judge_blocks(run):
+    if not (judge_blocks(run) or run.replay.failure):
         notes += [*unjudged(run), *wrong_answers(run)]
     return list(dict.fromkeys(notes))
 
@@ -187,13 +192,13 @@ def _questions(run: Observed) -> list[QuestionResult]:
             context=None if question.items is None else tuple(question.texts),
             problems=tuple(dict.fromkeys(filter(None, (question.shortfall, question.leak)))),
         )
-        for question in run.questions
+        for question in run.asked
     ]
 
 
 def _recall_by_category(run: Observed) -> list[CategoryRecall]:
     outcomes: dict[str, list[bool]] = {}
-    for probe in run.probes:
+    for probe in run.asked:
         if probe.category:
             outcomes.setdefault(probe.category, []).append(not (probe.shortfall or probe.leak))
     return [

@@ -8,8 +8,8 @@ from harness.catalog.manifest import Manifest, OutcomeEvaluation
 from harness.catalog.workload import sessions_of
 from harness.evaluation.check import Check, unless
 from harness.evaluation.observed import Observed
-from harness.evaluation.wording import quoted
-from harness.evidence.replay import NATIVE_ACP_FILES, Replay
+from harness.evaluation.wording import quoted, shortened
+from harness.evidence.replay import NATIVE_ACP_FILES, Fault, Replay
 
 
 def _failure(replay: Replay) -> str:
@@ -35,6 +35,23 @@ def _expected_outcome(run: Observed) -> str | None:
 def _outcome(replay: Replay) -> str:
     fell_short = replay.harbor.rewards.get("reward", 1) < 1
     return "failed" if replay.status == "completed" and fell_short else replay.status
+
+
+class BuildKeptWorking(Check):
+    assertion = "build_kept_working"
+
+    def check(self, run: Observed) -> EvaluationReason:
+        faults = run.build_faults or [Fault(blame="build", message=_failure(run.replay))]
+        others = f" ({len(faults) - 1} more in the report.)" if faults[1:] else ""
+        return EvaluationReason(False, _told_briefly(faults[0]) + others)
+
+
+def _told_briefly(fault: Fault) -> str:
+    """The cause comes first, because a terminal cuts a long line."""
+    logged = (fault.traceback or "").strip().splitlines()
+    cause = f" with {quoted(logged[-1], 300)}" if logged else ""
+    request = f" on {shortened(fault.request, 200)}" if fault.request else ""
+    return f"The build failed{cause}{request}. {fault.message}"
 
 
 class CollectionCompleted(Check):

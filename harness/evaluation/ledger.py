@@ -90,16 +90,11 @@ def _departure(written: _Written, entry: AnyMemoryEntry | None, *, extracts: boo
     return None
 
 
-class _LedgerCheck(Check):
-    def applies(self, run: Observed) -> bool:
-        return run.watched and run.replay.status == "completed"
-
-
-class WritesKept(_LedgerCheck):
+class WritesKept(Check):
     assertion = "acknowledged_writes_kept"
 
     def applies(self, run: Observed) -> bool:
-        return super().applies(run) and bool(run.passed("remember") or run.passed("revise") or run.passed("forget"))
+        return run.watched_to_the_end and bool(run.passed("remember") or run.passed("revise") or run.passed("forget"))
 
     def check(self, run: Observed) -> EvaluationReason:
         ledger = _Ledger(run)
@@ -115,8 +110,11 @@ class WritesKept(_LedgerCheck):
         )
 
 
-class MemoryAccountedFor(_LedgerCheck):
+class MemoryAccountedFor(Check):
     assertion = "memory_accounted_for"
+
+    def applies(self, run: Observed) -> bool:
+        return run.watched_to_the_end
 
     def check(self, run: Observed) -> EvaluationReason:
         problems = [
@@ -136,11 +134,11 @@ class MemoryAccountedFor(_LedgerCheck):
                 yield f"Memory holds an entry that no write made: {quoted(entry.text)}."
 
 
-class NeighbourUntouched(_LedgerCheck):
+class NeighbourUntouched(Check):
     assertion = "neighbour_untouched"
 
     def applies(self, run: Observed) -> bool:
-        return super().applies(run) and run.replay.memory_after.neighbour is not None
+        return run.watched_to_the_end and run.replay.memory_after.neighbour is not None
 
     def check(self, run: Observed) -> EvaluationReason:
         sessions = sessions_of(run.replay.task)

@@ -11,7 +11,7 @@ from harness.catalog.scenario import Scenario, Session
 from harness.catalog.workload import Spec, memory_evaluation
 from harness.evaluation.questions import Moment, Question
 from harness.evidence.context import context_items
-from harness.evidence.replay import AnyMemoryEntry, Exchange, Operation, Replay, Step
+from harness.evidence.replay import AnyMemoryEntry, Exchange, Fault, Operation, Replay, Step
 
 CAPTURE_EVENTS = ("user_prompt", "llm_result", "tool_result")
 
@@ -93,6 +93,15 @@ class Observed:
         return [*self.session_questions, *self.probes]
 
     @cached_property
+    def asked(self) -> list[Question]:
+        """The questions, without those that a failed run never came to."""
+        return [each for each in self.questions if each.recall or not self.replay.failure]
+
+    @cached_property
+    def build_faults(self) -> list[Fault]:
+        return [fault for fault in self.replay.faults if fault.blame == "build"]
+
+    @cached_property
     def recalls(self) -> list[Question]:
         """The questions, and the contexts of which nothing is expected, unless extraction may have outdated those."""
         return self.questions if self.extracts else [*(each.question for each in self.sessions), *self.probes]
@@ -101,6 +110,10 @@ class Observed:
     def watched(self) -> bool:
         """Only our own collector records every write, and reads Memory in every state beside each context."""
         return self.replay.scope_id is not None and self.replay.gateway is not None
+
+    @property
+    def watched_to_the_end(self) -> bool:
+        return self.watched and self.replay.status == "completed"
 
     @cached_property
     def extracts(self) -> bool:
@@ -161,7 +174,8 @@ class Observed:
     @cached_property
     def capture_attempts(self) -> int:
         logged = [record.source_id for record in self.replay.capture_records if record.event in CAPTURE_EVENTS]
-        declined = sum(each.operation == "capture" and each.outcome != "passed" for each in self.replay.gateway or ())
+        outcomes = [each.outcome for each in self.replay.gateway or () if each.operation == "capture"]
+        declined = sum(outcome not in ("passed", "retried") for outcome in outcomes)
         return len(self.captured_sources) + max(declined, sum(source not in self.captured_sources for source in logged))
 
     @cached_property

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from harness.catalog.fields import Provenance
-from harness.evidence.replay import Environment, Record
+from harness.evidence.replay import Environment, Fault, Record
 
 type Verdict = Literal["accepted", "rejected", "error"]
 type Stage = Literal["said", "captured", "stored", "retrieved", "answered"]
@@ -84,6 +84,8 @@ class Evaluation(Record):
     experiment: str
     cases: tuple[CaseEvaluation]
     environment: Environment
+    build_faults: tuple[Fault, ...] = ()
+    """How the private server or the plugin under test broke."""
     notes: tuple[str, ...]
     """Diagnostics. They never change the verdict."""
     questions: tuple[QuestionResult, ...]

@@ -26,14 +26,18 @@ from harness.evidence.replay import Exchange, Step
 
 
 def trace_facts(run: Observed) -> Iterator[FactTrace]:
+    if run.replay.failure in ("infrastructure", "provider"):
+        return  # whatever looks lost may be their doing
     tracer = _Tracer(run)
     for each in run.sessions:
-        if each.after:
+        if each.after and each.step and each.step.status == "completed":
             yield from (
                 tracer.trace(fragment, each.after, each.session.id) for fragment in each.session.expected_memory
             )
-    yield from (tracer.trace(fragment, run.end, None) for fragment in run.wants.expected_memory)
-    for question in run.questions:
+    if not run.replay.failure:
+        yield from (tracer.trace(fragment, run.end, None) for fragment in run.wants.expected_memory)
+    # After a failure, the probes ask about sessions that never ran.
+    for question in (each for each in run.asked if each.kind == "session" or not run.replay.failure):
         yield from (tracer.trace(fragment, question.moment, question.id, question) for fragment in question.sought)
 
 

@@ -3,9 +3,13 @@
 from collections.abc import Iterable, Sequence
 
 
-def quoted(text: str, limit: int = 120) -> str:
+def shortened(text: str, limit: int) -> str:
     text = " ".join(text.split())
-    return f'"{text[:limit]}{"…" if len(text) > limit else ""}"'
+    return text[:limit] + ("…" if len(text) > limit else "")
+
+
+def quoted(text: str, limit: int = 120) -> str:
+    return f'"{shortened(text, limit)}"'
 
 
 def listed(texts: Sequence[str], most: int = 3) -> str:

@@ -4,7 +4,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from harness.report.environment import Templates
-from harness.report.text import markdown_text
+from harness.report.text import code_block, markdown_text
 
 if TYPE_CHECKING:
     from harness.evaluation.result import Evaluation
@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 
 @cache
 def _templates() -> Templates:
-    return Templates(finalize=markdown_text)
+    templates = Templates(finalize=markdown_text)
+    templates.filters["code_block"] = code_block
+    return templates
 
 
 def render_markdown(template: str, /, **values: object) -> str:

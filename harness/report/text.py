@@ -23,6 +23,17 @@ def figure(number: float) -> str:
     return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
 
 
+class _Markdown(str):
+    """Text that needs no more escaping."""
+
+
+def code_block(text: str) -> str:
+    """The whole text, line for line. It is indented, because a fence could be closed from inside."""
+    return _Markdown("\n".join(f"    {line}" for line in printable(text).splitlines()))
+
+
 def markdown_text(value: object, limit: int = 1500) -> str:
+    if isinstance(value, _Markdown):
+        return value
     escaped = _MARKUP.sub(r"\\\g<0>", one_line(str(value), limit).translate(_ENTITIES))
     return _LIST_NUMBER.sub(r"\g<0>\\", escaped)
