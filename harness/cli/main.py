@@ -51,7 +51,6 @@ def main(arguments: Sequence[str] | None = None, program: str = "powercontext-e2
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup means it
             signal.signal(number, _interrupt)
     gc.set_threshold(400_000, 50, 100)  # imports make 260,000 objects, and would spend a third of their time collecting
-    _run.__code__ = _run.__code__.replace(co_stacksize=2**15)  # as in system/server_main.py
     os.environ.update(NO_CALLS_HOME)
     os.environ.pop("OTEL_SDK_DISABLED", None)  # our spans are evidence, not telemetry
     try:

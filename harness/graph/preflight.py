@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from harness.catalog.scenario import Scenario
+from harness.catalog.task_variables import check_variables
 from harness.catalog.validation import problem_at
 from harness.catalog.workload import Workload, probes_of, sessions_of
 from harness.catalog.yaml_text import Location
@@ -21,6 +22,8 @@ def check_workloads(stale: Sequence[Plan]) -> None:
         if workload.id in executing:
             workload.check_checksum()
             _check_judge(workload)
+            if workload.task_folder:
+                check_variables(workload.task_folder, stale[0].target.conditions.task_env)
         workload.check_recall_step()
 
 
