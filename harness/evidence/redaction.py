@@ -32,6 +32,7 @@ _PLACEHOLDERS = {"0", "1", "true", "false", "none", "null", "empty", "dummy", "u
 _URL_CREDENTIALS = re.compile(r"(?:^|://)(?P<user>[^\s:/]*)(?::(?!//)(?P<password>\S*))?@[\w\[]")
 _URL_PARAMETER = re.compile(r"[?&](?P<name>[\w-]+)=(?P<value>[^&#\s]+)")
 _HEADER = re.compile(r"(?P<name>[\w-]+)[=:] *(?P<value>[^,\n]+)")
+_SCHEME = re.compile(r"^(bearer|basic|token) +", re.IGNORECASE)
 _SHORT = 8  # a shorter secret is also a piece of ordinary words, so it is removed only where it stands alone
 # Keys whose values come from a fixed vocabulary. A password that happens to be "active" must not break them.
 _VOCABULARY = frozenset(
@@ -44,6 +45,7 @@ _VOCABULARY_WORD = re.compile(r"[a-z_-]{1,16}|powercontext\.[a-z0-9-]+/v\d+")
 
 class Redactor:
     def __init__(self) -> None:
+        self.secrets: frozenset[str] = frozenset()
         self._spellings: set[str] = set()
         self._pattern: re.Pattern[str] | None = None
         self._adding = threading.Lock()
@@ -55,14 +57,15 @@ class Redactor:
             redactor.learn(name, value)
         return redactor
 
-    def learn(self, name: str, value: str) -> None:
+    def learn(self, name: str, value: Any) -> None:
         """Takes note of whatever credentials the setting holds."""
         for secret in _secrets_in(name, value):
             self.add(secret)
 
     def add(self, secret: str) -> None:
-        if secret.strip() and secret.lower() not in _PLACEHOLDERS:
+        if _protects_something(secret) and secret not in self.secrets:
             with self._adding:
+                self.secrets |= {secret}
                 self._spellings = self._spellings | set(_spellings(secret))
                 longest_first = sorted(self._spellings, key=len, reverse=True)
                 self._pattern = re.compile("|".join([re.escape(MARKER), *map(_as_pattern, longest_first)]))
@@ -74,6 +77,10 @@ class Redactor:
 
     def text(self, text: str) -> str:
         return self._pattern.sub(MARKER, text) if self._pattern else text
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Where the text holds a secret."""
+        return [found.span() for found in self._pattern.finditer(text) if found[0] != MARKER] if self._pattern else []
 
     def json(self, value: Any) -> Any:
         """Redacts the strings of decoded JSON, so that the result is valid JSON of the same shape."""
@@ -111,6 +118,14 @@ def is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(name)) and not _SETTING_NAME.search(name)
 
 
+def holds_secret(name: str, value: Any) -> bool:
+    return any(map(_protects_something, _secrets_in(name, value)))
+
+
+def _protects_something(secret: str) -> bool:
+    return bool(secret.strip()) and _SCHEME.sub("", secret).lower() not in _PLACEHOLDERS
+
+
 def _is_vocabulary(key: str, value: Any) -> bool:
     return key in _NAMES or (key in _VOCABULARY and isinstance(value, str) and bool(_VOCABULARY_WORD.fullmatch(value)))
 
@@ -128,7 +143,7 @@ def _secrets_in(name: str, value: Any) -> Iterator[str]:
             yield from _secrets_in(name, item)
     elif isinstance(value, str):
         if is_secret:
-            yield from (value, value.strip(), re.sub(r"(?i)^(bearer|basic|token) +", "", value.strip()))
+            yield from (value, value.strip(), _SCHEME.sub("", value.strip()))
         for url in _URL_CREDENTIALS.finditer(value):
             # A long user name is a token, as in https://TOKEN@host. An @ may be in the password, or start a git ref.
             user, password = url["user"].partition("@")[0] if "://" in value else "", url["password"] or ""

@@ -6,16 +6,15 @@ from harness.execution.conditions import Conditions
 from harness.execution.executor import Order
 from harness.execution.gateway import MODEL_PATH
 from harness.execution.native import CAPTURE_LOG
-from harness.settings import setting
-from harness.system.configuration import PLUGIN_PREFIX, SCRIPTED
+from harness.models.bub import BubSettings
+from harness.system.configuration import PLUGIN_PREFIX, SCRIPTED, bub_settings, plugin_settings
 
 
 def agent_settings(order: Order, conditions: Conditions, gateway: str, token: str, scope_id: str) -> dict[str, str]:
     workload = order.workload
     execution, model = workload.spec.execution, conditions.agent_model(workload)
     settings = {
-        "POWERCONTEXT_BUB_TIMEOUT": "130",  # longer than the gateway waits, so that the gateway names the cause
-        **conditions.agent_settings(workload),
+        **plugin_settings(),
         "BUB_MAX_STEPS": str(execution.max_steps),
         "BUB_MAX_TOKENS": str(execution.max_tokens),
         "POWERCONTEXT_BUB_BASE_URL": gateway,
@@ -35,8 +34,8 @@ def agent_settings(order: Order, conditions: Conditions, gateway: str, token: st
         }
     if model == SCRIPTED:
         settings |= {"BUB_MODEL": f"openai:{SCRIPTED}", "BUB_API_BASE": gateway + MODEL_PATH, "BUB_API_KEY": token}
-    elif model and (proxy := setting("POWERCONTEXT_E2E_AGENT_PROXY_URL")):
-        settings |= {"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "NO_PROXY": "127.0.0.1,localhost"}
+    elif model:
+        settings |= BubSettings(bub_settings()).for_sandbox(gateway + MODEL_PATH, token)
     if order.arm == "off":
         return {name: value for name, value in settings.items() if not name.startswith(PLUGIN_PREFIX)}
     return settings

@@ -1,17 +1,29 @@
 """How the agent and a private server reach their models. Every call passes through the harness, which records it."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from harness.catalog.workload import Workload
 from harness.evidence.replay import ModelCall
 from harness.execution.conditions import Conditions
+from harness.execution.gateway import MODEL_PATH
+from harness.models.bub import BubSettings
+from harness.models.record import CallRecord
+from harness.models.relay import relay
 from harness.settings import setting
 from harness.system import configuration
-from harness.system.local_http import Handler, serving
+from harness.system.local_http import Handler, Request, Response, error_response, serving
 from harness.system.runtime import Runtime
 from harness.system.scripted.api import scripted_model
+
+AGENT_PROXY = "POWERCONTEXT_E2E_AGENT_PROXY_URL"
+# The provider's key opens much else, such as the account's files and stored responses.
+_AGENT_CALL = re.compile(
+    rf"{MODEL_PATH}/(?P<provider>\d+)(?P<path>(/openai)?(/v1)?/(chat/completions|responses|messages)(\?beta=true)?)"
+)
 
 
 @dataclass(frozen=True)
@@ -34,7 +46,21 @@ class ServerModels:
 
 
 def agent_model(conditions: Conditions, workload: Workload) -> AgentModel:
-    return AgentModel(scripted_model if conditions.agent_model(workload) == configuration.SCRIPTED else None)
+    record, model = CallRecord(), conditions.agent_model(workload)
+    if model is None:
+        return AgentModel(None)
+    if model == configuration.SCRIPTED:
+        return AgentModel(record.watching("agent", scripted_model), record.calls)
+    providers = BubSettings(configuration.bub_settings()).providers(setting(AGENT_PROXY))
+    relays = {str(n): record.watching("agent", partial(relay, each)) for n, each in enumerate(providers.values())}
+
+    def handler(request: Request) -> Response:
+        call = _AGENT_CALL.fullmatch(request.path)
+        if request.method != "POST" or not call or call["provider"] not in relays:
+            return error_response(403, "refused_by_gateway", "The gateway passes only calls to the agent's model.")
+        return relays[call["provider"]](replace(request, path=call["path"]))
+
+    return AgentModel(handler, record.calls)
 
 
 @contextmanager

@@ -18,6 +18,8 @@ class Request:
     headers: Mapping[str, str]
     """Names are in lower case."""
     body: bytes
+    is_abandoned: Callable[[], bool] = lambda: False
+    """Whether the caller has hung up by now."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,13 @@ def _accept(listener: socket.socket, handler: Handler) -> None:
             threading.Thread(target=_converse, args=(*listener.accept(), handler), daemon=True).start()
 
 
+def _has_hung_up(connection: socket.socket) -> bool:
+    try:
+        return not connection.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+    except OSError as error:
+        return not isinstance(error, BlockingIOError)
+
+
 def _converse(connection: socket.socket, address: object, handler: Handler) -> None:
     class Exchange(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
@@ -67,7 +76,8 @@ def _converse(connection: socket.socket, address: object, handler: Handler) -> N
                 self.send_error(413)
                 return
             headers = {name.lower(): value for name, value in self.headers.items()}
-            response = handler(Request(self.command, self.path, headers, self.rfile.read(int(length))))
+            body = self.rfile.read(int(length))
+            response = handler(Request(self.command, self.path, headers, body, lambda: _has_hung_up(connection)))
             self.send_response(response.status)
             for name, value in {**response.headers, "content-length": str(len(response.body))}.items():
                 self.send_header(name, value)

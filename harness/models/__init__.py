@@ -1,0 +1,1 @@
+"""The relay to real model providers, and the record of every model call."""
