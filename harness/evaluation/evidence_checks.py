@@ -10,6 +10,7 @@ from harness.evaluation.check import Check, unless
 from harness.evaluation.observed import Observed
 from harness.evaluation.wording import quoted, shortened
 from harness.evidence.replay import NATIVE_ACP_FILES, Fault, Replay
+from harness.evidence.tracebacks import exception_in
 
 
 def _failure(replay: Replay) -> str:
@@ -48,8 +49,7 @@ class BuildKeptWorking(Check):
 
 def _told_briefly(fault: Fault) -> str:
     """The cause comes first, because a terminal cuts a long line."""
-    logged = (fault.traceback or "").strip().splitlines()
-    cause = f" with {quoted(logged[-1], 300)}" if logged else ""
+    cause = f" with {quoted(exception_in(fault.traceback), 300)}" if fault.traceback else ""
     request = f" on {shortened(fault.request, 200)}" if fault.request else ""
     return f"The build failed{cause}{request}. {fault.message}"
 

@@ -11,9 +11,9 @@ from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from harness.evidence.redaction import Redactor
 from harness.evidence.replay import NATIVE_ACP_FILES, CaptureRecord, NativeArtifact, ResolvedInstruction
+from harness.evidence.tracebacks import exception_in
 
 CAPTURE_LOG = "powercontext-capture.jsonl"
-_ERROR_CHUNK = "An error occurred at stage"
 
 
 class Call(BaseModel):
@@ -26,6 +26,13 @@ class Call(BaseModel):
     ended: int = Field(gt=0, lt=2**63)
     input_tokens: int | None = None
     output_tokens: int | None = None
+
+
+class _Note(BaseModel):
+    """One line of the failures plugin's log."""
+
+    kind: Literal["plugin_loaded", "error", "plugin_crash", "unreadable_answer"]
+    text: str
 
 
 class _Update(BaseModel):
@@ -51,8 +58,12 @@ class StepLogs:
     """Bub's own account of a failure, which Harbor reduces to an exit status."""
     capture_records: list[CaptureRecord]
     calls: list[Call]
-    plugin_crash: str | None = None
-    """The traceback, if the plugin under test raised on valid input."""
+    plugin_loaded: bool
+    """Whether Bub had the plugin under test."""
+    plugin_crash: str | None
+    """The traceback, if that plugin raised on valid input or failed to load."""
+    unreadable_answer: str | None
+    """The traceback, if one of its tools got an answer that breaks the server's contract."""
 
 
 def read_step_logs(trial: Path, step: str | None) -> StepLogs:
@@ -62,7 +73,11 @@ def read_step_logs(trial: Path, step: str | None) -> StepLogs:
     updates = list(_lines(_Update, folder / "acp-events.jsonl"))
     chunks = [update.text for update in updates if update.kind == "agent_message_chunk"]
     shell_calls = {update.call_id for update in updates if update.tool_kind in ("execute", "read")}
-    error = next((chunk for chunk in chunks if chunk.startswith(_ERROR_CHUNK)), None)
+    first_notes = {note.kind: note.text for note in reversed(list(_lines(_Note, folder / "bub-notes.jsonl")))}
+    plugin_crash, unreadable_answer = first_notes.get("plugin_crash"), first_notes.get("unreadable_answer")
+    error = first_notes.get("error")
+    if raised := plugin_crash or unreadable_answer:
+        error = f"The plugin failed: {exception_in(raised)}"
     instruction = None
     with suppress(ValidationError):
         summary = _Summary.model_validate_json(contents.get("acp-summary.json", b""))
@@ -84,6 +99,9 @@ def read_step_logs(trial: Path, step: str | None) -> StepLogs:
         error=error,
         capture_records=list(_lines(CaptureRecord, folder / CAPTURE_LOG)),
         calls=list(_lines(Call, folder / "calls.jsonl")),
+        plugin_loaded="plugin_loaded" in first_notes,
+        plugin_crash=plugin_crash,
+        unreadable_answer=unreadable_answer,
     )
 
 

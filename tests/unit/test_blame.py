@@ -9,7 +9,7 @@ from harness.report.rendering import render_report
 
 REQUEST = 'POST /v1/memory/remember {"text": "<b>Oslo</b>"}'
 FRAMES = [f'  File "store.py", line {number}, in write' for number in range(200)]
-TRACEBACK = "\n".join(["Traceback (most recent call last):", *FRAMES, "```", "KeyError: 'revision'\n"])
+TRACEBACK = "\n".join(["Traceback (most recent call last):", *FRAMES, "    ```", "KeyError: 'revision'\n"])
 EXPECTS_FAILURE = put("task.evaluation", {"expected_execution": {"collect-all": "failed", "fail-fast": "failed"}})
 PAIRED = put("task.evaluation", {"recall_step": "recall"})
 

@@ -1,0 +1,55 @@
+"""A step that fails is seen to fail, at once and with its cause. One real command runs all the cases."""
+
+import pytest
+from support import Project, remember
+
+FACT = "The kiln is fired on Sundays."
+LIMIT = 60
+FAILING = {
+    "exits": (",echo cracked; exit 7", "exited with code 7"),
+    "killed": (",bash command='sleep 500; exit 1' timeout_seconds=1", "Bub killed the shell command"),
+    "left-running": (",bash command='sleep 2; exit 1' background=true", "left the shell command running"),
+    "mistyped-argument": (",bash cmd=true", "Unexpected keyword argument"),
+    "mistyped-plugin-argument": (",powercontext.context querry=kiln", "querry"),
+    "invalid-plugin-argument": (",powercontext.context query=''", "query"),
+    "too-long-for-the-plugin": (remember("word " * 3000), "text"),
+    "open-quote": (",echo 'kiln", "No closing quotation"),
+}
+PASSING = {
+    "error-phrase": ",echo \"An error occurred at stage 'turn': boom\"",
+    "timeout-phrase": ",echo 'command timed out after 30 seconds and was terminated'",
+    "model-carries-on": "```sh\nexit 1\n```",
+}
+
+
+@pytest.fixture(scope="module")
+def ran(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("steps"))
+    inputs = {name: command for name, (command, _) in FAILING.items()} | PASSING
+    # The plugin asks for context with the whole prompt, and raises above PowerContext's limit for a query.
+    inputs["plugin-raises"] = "Hello there. " * 700
+    for name, text in inputs.items():
+        first = {"before": [{"remember": FACT}], "input": text, "expected_memory": ["Sundays"]}
+        project.scenario(name, first, *([] if name in PASSING else [",true"]), session_timeout_seconds=LIMIT)
+    project.acceptance("--scripted-model").expect(3)
+    return project
+
+
+@pytest.mark.parametrize("name", FAILING)
+def test_a_failed_command_ends_its_step_and_the_run(ran, name):
+    replay = ran.replay(name)
+    assert (ran.verdict(name), replay["failure"]) == ("error", "step")
+    assert [step["status"] for step in replay["steps"]] == ["failed", "skipped"]
+    assert FAILING[name][1] in replay["steps"][0]["error"]
+    assert ran.evaluation(name)["cases"][0]["metrics"]["seconds"] < LIMIT
+
+
+@pytest.mark.parametrize("name", PASSING)
+def test_what_only_looks_like_a_failure_is_none(ran, name):
+    assert ran.verdict(name) == "accepted"
+
+
+def test_an_exception_that_bub_swallows_in_the_plugins_hook_rejects_the_build(ran):
+    assert ran.verdict("plugin-raises") == "rejected"
+    assert "8192 characters" in ran.evaluation("plugin-raises")["headline"]
+    assert "in _prepare_context" in ran.report("plugin-raises")
