@@ -16,7 +16,7 @@ from support import Project, ask, remember
 from harness.campaign.model import read_campaign
 from harness.campaign.records import status_of
 from harness.campaign.store import open_store, store_url
-from harness.system import databases
+from harness.system.seekdb import running_seekdb
 
 TOKEN = "a-patrol-token-for-tests"
 SEEDS = {
@@ -29,7 +29,7 @@ SEEDS = {
 def seekdb_store(rig):
     with (
         TemporaryDirectory(prefix="store-") as folder,
-        databases.seekdb(Path(folder), rig.runtime(), rig.supervisor),
+        running_seekdb(Path(folder), rig.runtime(), rig.supervisor),
     ):
         yield f"mysql+pymysql://root@localhost/test?unix_socket={folder}/run/sql.sock"
 

@@ -4,11 +4,14 @@ seekdb, OceanBase's embedded engine, plays the cluster. PowerContext refuses to 
 commands are run for real on SQLite instead.
 """
 
+from contextlib import closing
+
 import pytest
 from sqlalchemy import URL, create_engine, make_url, text
 
 from harness.system import databases
-from harness.system.oceanbase import URL_SETTING, disposable_database
+from harness.system.oceanbase import URL_SETTING, DisposableDatabases
+from harness.system.seekdb import running_seekdb
 
 PASSWORD = "p@ss/word-of-the-tester"
 
@@ -17,7 +20,7 @@ PASSWORD = "p@ss/word-of-the-tester"
 def cluster(rig):
     folder = rig.supervisor.folder("cluster")
     socket = folder / "run/sql.sock"
-    with databases.seekdb(folder, rig.runtime(), rig.supervisor):
+    with running_seekdb(folder, rig.runtime(), rig.supervisor):
         engine = create_engine(URL.create("mysql+pymysql", "root", query={"unix_socket": str(socket)}))
         with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             for statement in (
@@ -45,12 +48,47 @@ def test_it_waits_then_creates_one_database_and_drops_only_that(cluster, rig, mo
     before = names(cluster)
     late = rig.supervisor.folder("late") / "sql.sock"
     monkeypatch.setenv(URL_SETTING, url(late))
-    with disposable_database(rig.supervisor, announce=lambda _: late.symlink_to(cluster.socket)) as database:
+    with (
+        closing(DisposableDatabases(rig.supervisor, announce=lambda _: late.symlink_to(cluster.socket))) as disposable,
+        disposable.lend(late.parent, "any", migrate=lambda _: None) as database,
+    ):
         given = make_url(database.settings["DATABASE_URL"])
         assert names(cluster) - before == {given.database}
         assert (given.drivername, given.port, given.password) == ("mysql+aoceanbase", 2881, PASSWORD)
-        assert database.identify() == cluster.scalar(text("SELECT VERSION()"))
+        assert database.identity == cluster.scalar(text("SELECT VERSION()"))
     assert names(cluster) == before >= {"precious"}
+
+
+def test_a_database_is_lent_to_one_run_at_a_time_and_comes_back_as_it_was_migrated(cluster, rig, monkeypatch, tmp_path):
+    monkeypatch.setenv(URL_SETTING, url(cluster.socket))
+    migrated = []
+
+    def name_of(database):
+        return make_url(database.settings["DATABASE_URL"]).database
+
+    def run(database, *statements):
+        for statement in statements:
+            cluster.execute(text(statement.replace("db.", f"{name_of(database)}.")))
+
+    def migrate(database):
+        migrated.append(name_of(database))
+        run(
+            database,
+            "CREATE TABLE db.scope (id INT PRIMARY KEY)",
+            "CREATE TABLE db.fact (x INT, said TEXT, FULLTEXT (said), FOREIGN KEY (x) REFERENCES db.scope (id))",
+            "INSERT INTO db.scope VALUES (1)",
+        )
+
+    with closing(DisposableDatabases(rig.supervisor, print)) as disposable:
+        with disposable.lend(tmp_path, "same", migrate) as first:
+            run(first, "INSERT INTO db.scope VALUES (2)", "INSERT INTO db.fact VALUES (2, 'harbour')")
+            run(first, "CREATE TABLE db.vectors (id INT)")
+        with disposable.lend(tmp_path, "same", migrate) as again, disposable.lend(tmp_path, "same", migrate) as other:
+            assert migrated == [name_of(again), name_of(other)]
+            assert name_of(first) == name_of(again) != name_of(other)
+            assert cluster.scalars(text(f"SHOW TABLES FROM {name_of(again)}")).all() == ["fact", "scope"]
+            assert cluster.scalars(text(f"SELECT id FROM {name_of(again)}.scope")).all() == [1]
+            assert not cluster.scalar(text(f"SELECT count(*) FROM {name_of(again)}.fact"))
 
 
 def test_a_refused_migration_is_an_error_that_leaves_no_database_or_password(cluster, project):
@@ -96,6 +134,6 @@ def test_a_missing_or_unusable_url_is_bad_input(project, given):
 
 
 def test_the_migration_commands_give_an_empty_database_its_schema(rig, tmp_path):
-    rig.private_servers().migrate(databases.sqlite(tmp_path), tmp_path)
+    rig.servers.private().migrate(databases.sqlite(tmp_path), {})
     file = URL.create("sqlite", database=str(tmp_path / "powercontext.db"))
     assert int(databases.scalar(file, "SELECT count(*) FROM sqlite_master WHERE type = 'table'")) > 10

@@ -56,7 +56,8 @@ def _runtime(rig: "Rig") -> str:
 
 def _server(rig: "Rig") -> str:
     server = rig.server("sqlite")
-    return f"PowerContext {server.version} answers {f'on {server.database}' if server.is_private else 'at your URL'}"
+    where = f"on {server.database_identity}" if server.is_private else "at your URL"
+    return f"PowerContext {server.version} answers {where}"
 
 
 def _bubblewrap(rig: "Rig") -> str:
@@ -74,7 +75,7 @@ def _docker(rig: "Rig") -> str:
 
 
 def _seekdb(rig: "Rig") -> str:
-    from harness.system.databases import seekdb_program
+    from harness.system.seekdb import seekdb_program
 
     seekdb_program(rig.runtime())
     return f"version {rig.runtime().versions['pylibseekdb']} is installed"

@@ -127,6 +127,8 @@ class Recall(Record):
     """Only PowerContext's own harness sets this. It can convict a probe, but never clear one."""
     ranking: tuple[str, ...] | None = None
     """The Memory IDs that a search for the same query finds, best first."""
+    search_mode: Literal["text", "hybrid"] | None = None
+    """How that search looked: as the context was prepared, by keywords alone or by meaning too."""
     max_bytes: int | None = None
     """The size that the context was asked to keep within."""
 
@@ -158,6 +160,7 @@ class CaptureRecord(Record):
     flushed_position: int | None = None
 
 
+type Actor = Literal["agent", "harness"]
 type Operation = Literal["capture", "flush", "remember", "revise", "forget", "prepare", "other"]
 
 
@@ -165,12 +168,13 @@ class Exchange(Record):
     """One request that reached the gateway."""
 
     step: str | None
-    actor: Literal["agent", "harness"]
+    actor: Actor
     method: str
     path: str
     operation: Operation
-    outcome: Literal["passed", "invalid", "refused", "failed"]
-    """`invalid`: PowerContext declined the request. `refused`: the gateway did. `failed`: the server is at fault."""
+    outcome: Literal["passed", "invalid", "refused", "failed", "retried"]
+    """`invalid`: PowerContext declined the request. `refused`: the gateway did. `failed`: the server is at fault.
+    `retried`: PowerContext put off one of the harness's own requests, which was then sent again."""
     detail: str | None = None
     text: str | None = None
     """What was written, or the query."""
@@ -202,6 +206,8 @@ class Step(Record):
     """Entries that the session's `before` actions added or changed. An entry that vanished has the state `missing`."""
     memory_changes: tuple[MemoryEntry, ...] | None = None
     """Likewise, for the session itself. Scenarios only."""
+    plugin_loaded: bool | None = None
+    """Whether the agent had the PowerContext plugin."""
 
 
 class HarborTrial(Record):
@@ -236,6 +242,8 @@ class Judgement(Record):
     model: str
     passed: bool
     reason: str
+    settings: str | None = None
+    """The digest of the judge's address, settings and rubric. Earlier releases did not record it."""
 
 
 def judged_subject(step: Step, expected_answer: str) -> str:
@@ -258,10 +266,12 @@ class Fault(Record):
 class ModelCall(Record):
     """One request to a model, as the harness passed it on."""
 
-    role: Literal["agent", "generation", "embedding", "reranker"]
+    role: Literal["agent", "generation", "embedding", "reranker", "decision"]
     seconds: float
     problem: str | None = None
     """Why the provider's answer was of no use."""
+    overcome: str | None = None
+    """A failure that did no harm: the component's own retry got through, or it was only a health check."""
 
 
 class Replay(Record):

@@ -31,7 +31,7 @@ class Cluster:
         except (OSError, ValueError) as error:
             raise SetupError(f"--scheduler {conditions.scheduler}: no Dask scheduler answers there: {error}") from None
 
-    def warm_up(self, databases: Iterable[str], *, sqlite_servers: int = 1) -> None:
+    def warm_up(self, databases: Iterable[str]) -> None:
         """Each worker starts its own servers, when its first run arrives."""
 
     @contextmanager

@@ -10,17 +10,20 @@ from pathlib import Path
 from typing import Any
 
 from harness.catalog.harbor_task import task_instructions
+from harness.catalog.manifest import Manifest
 from harness.catalog.scenario import Scenario
 from harness.catalog.workload import probes_of
-from harness.errors import describe
-from harness.evidence.replay import Environment, HarborTrial, Memory, Models, Replay
+from harness.evidence.replay import Environment, HarborTrial, Memory, ModelCall, Models, Replay
 from harness.execution.agent_settings import agent_settings
+from harness.execution.blame import Faults
 from harness.execution.bubblewrap import Sandbox
 from harness.execution.conditions import without_credentials
 from harness.execution.docker import Container
 from harness.execution.executor import Collected, Order
 from harness.execution.gateway import Gateway
+from harness.execution.harbor_internals import limit_variables
 from harness.execution.job import run_job
+from harness.execution.model_access import agent_model
 from harness.execution.native import redact_job
 from harness.execution.rig import Rig
 from harness.execution.scope import Scope
@@ -28,12 +31,12 @@ from harness.execution.spans import Spans
 from harness.execution.steps import PlannedStep, StepFollower
 from harness.execution.task_copy import copy_task
 from harness.execution.task_needs import TaskNeeds, task_needs
-from harness.execution.trial import Failures, read_trial
+from harness.execution.trial import read_trial
 from harness.system.configuration import SCRIPTED
-from harness.system.local_http import serving
-from harness.system.scripted.api import scripted_model
+from harness.system.local_http import Handler, serving
 from harness.system.server import Server
 
+SERVER_LOG = "server.log"
 HARBOR_VERSION = version("harbor")
 _RUNTIME_PACKAGES = ("powercontext", "powercontext-bub", "bub", "bub-acp-server", "agent-client-protocol")
 
@@ -42,7 +45,7 @@ _RUNTIME_PACKAGES = ("powercontext", "powercontext-bub", "bub", "bub-acp-server"
 def collect(order: Order, rig: Rig) -> Iterator[Collected]:
     run = _Run(order, rig)
     try:
-        with run.noting_errors():
+        with run.faults.noting():
             run.execute()
         yield Collected(run.replay(), run.redacted_job, run.redactor)
     finally:
@@ -60,20 +63,12 @@ class _Run:
         self.folder = rig.supervisor.folder("run")
         self.job = self.folder / "jobs" / self.run_id
         self.redacted_job: Path | None = None
-        self.failures = Failures()
-        self.errors = self.failures.infrastructure
+        self.faults = Faults()
         # The replay's fields and its environment's, each filled in as soon as it is known.
         self.evidence: dict[str, Any] = {"harbor": HarborTrial(), "memory_before": Memory(), "memory_after": Memory()}
         self.environment: dict[str, Any] = dict.fromkeys(
             ("commit", "adapter_version", "adapter_protocol_version"), "unknown"
         )
-
-    @contextmanager
-    def noting_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            self.errors.append(describe(error))
 
     def execute(self) -> None:
         task = copy_task(self.workload, self.folder / "task")
@@ -83,59 +78,86 @@ class _Run:
         elif self.workload.spec.is_paired:
             needs.outlasts_a_step = "the working folder"
         opening = self.rig.sandbox(needs, plugin=self.order.arm != "off")
-        with self.rig.least_busy_server(self.database) as server:
-            self._run_on(server, task, needs, opening)
-
-    def _run_on(
-        self, server: Server, task: Path, needs: TaskNeeds, opening: AbstractContextManager[Sandbox | Container]
-    ) -> None:
         self._note_build()
-        self.environment |= {"server_version": server.version, "database_identity": server.database}
-        self.started_at = datetime.now(UTC)  # waiting for a shared server is not this run's time
-        log_position = server.log_position()
-        with self.noting_errors():
-            self._run_task(task, needs, opening, server)
-        if self.errors and server.process and server.process.popen.poll() is not None:
-            self.errors.append(str(server.process.failure(f"exited with status {server.process.popen.returncode}")))
-        elif any(" answered 5" in error for error in self.errors) and (cause := server.last_failure(log_position)):
-            self.errors.append(f"The server's last logged failure during this run: {cause}")
+        with self.rig.server_for(self.order) as lent:
+            server, model = lent.server, agent_model(self.rig.conditions, self.workload)
+            self.environment |= {
+                "server_version": server.version,
+                "database_identity": server.database_identity,
+                "shared_server": lent.is_shared,
+                "harness_settings": dict(lent.chosen_settings),
+            }
+            self.started_at = datetime.now(UTC)  # waiting for a server is not this run's time
+            log_start, earlier_calls = (server.log_size(), len(lent.model_calls)) if lent.is_shared else (0, 0)
+            with self.faults.noting():
+                self._run_task(task, needs, opening, server, model.handler)
+            self._note_model_calls([*model.calls, *lent.model_calls[earlier_calls:]])
+            self.faults.settle(server, log_start)
+            if server.is_private:
+                self.job.mkdir(parents=True, exist_ok=True)
+                (self.job / SERVER_LOG).write_text(self.redactor.text(server.log(log_start)), encoding="utf-8")
+                self.redacted_job = self.job
 
     def _run_task(
-        self, task: Path, needs: TaskNeeds, opening: AbstractContextManager[Sandbox | Container], server: Server
+        self,
+        task: Path,
+        needs: TaskNeeds,
+        opening: AbstractContextManager[Sandbox | Container],
+        server: Server,
+        model: Handler | None,
     ) -> None:
-        spans = Spans(self.workload.id)
-        scope = Scope(server.client, self.workload.id, self.order.scope_id)
-        self.evidence["scope_id"] = scope.id
-        self.evidence["memory_before"] = scope.memory()
-        model = scripted_model if self.agent_model == SCRIPTED else None
-        gateway = Gateway(server.client, scope.id, spans, model, closed=self.order.arm == "off")
+        conditions, spans = self.rig.conditions, Spans(self.workload.id)
+        gateway = Gateway(server.client, spans, self.faults, model, closed=self.order.arm == "off")
         self.redactor = self.redactor.including(gateway.token)
-        follower = StepFollower(self._plan(task), scope, gateway, spans)
+        self.evidence["gateway"] = gateway.exchanges
+        by_meaning = bool(conditions.embedding_model) and server.searches_by_meaning
+        scope = Scope(gateway.client, self.workload.id, self.order.scope_id, by_meaning=by_meaning)
+        self.evidence["scope_id"] = gateway.scope_id = scope.id
+        self.evidence["memory_before"] = scope.memory()
+        follower = StepFollower(self._plan(task), scope, gateway, spans, self.faults)
+        limit_variables(task, conditions.task_env)
         trial = None
-        with self.noting_errors(), opening as sandbox:
+        with self.faults.noting(), opening as sandbox:
             self.environment["sandbox"] = sandbox.description
             with serving(gateway, sandbox.listener) as served_at:
                 url = sandbox.gateway_url if isinstance(sandbox, Container) else served_at
+                agent_env = agent_settings(self.order, conditions, url, gateway.token, scope.id)
+                self._note_chosen(agent_env, not_settings=(url, gateway.token, scope.id))
                 trial = run_job(
                     task,
                     self.job,
                     sandbox=sandbox,
                     needs=needs,
-                    agent_env=agent_settings(self.order, self.rig.conditions, url, gateway.token, scope.id),
+                    agent_env=agent_env,
                     bub_version=self.environment["adapter_version"],
                     verify=not isinstance(self.workload.spec, Scenario),
                     before_step=follower.before_step,
                     after_step=follower.after_step,
                 )
-        self.errors += [*follower.errors, *gateway.faults]
-        self.evidence["gateway"] = gateway.exchanges
         redact_job(self.job, self.redactor)  # first, so that the replay's digests are those of the published files
         self.redacted_job = self.job if self.job.exists() else None
         if trial:
-            self.evidence |= read_trial(trial, self.job, follower, self.failures)
-        with self.noting_errors():
+            self.evidence |= read_trial(trial, self.job, follower, self.faults)
+            if isinstance(spec := self.workload.spec, Manifest):  # the copy that ran was made from the pinned task
+                pinned = {"source_task_checksum": spec.dataset.checksum}
+                self.evidence["harbor"] = self.evidence["harbor"].model_copy(update=pinned)
+        with self.faults.noting():
             self._observe_memory(scope)
         self.evidence["spans"] = spans.finish()
+
+    def _note_chosen(self, agent_env: dict[str, str], not_settings: tuple[str, ...]) -> None:
+        users = self.rig.conditions.agent_settings(self.workload)
+        self.environment["harness_settings"] |= {
+            name: value
+            for name, value in agent_env.items()
+            if name not in users and not any(each in value for each in not_settings)
+        }
+
+    def _note_model_calls(self, calls: list[ModelCall]) -> None:
+        self.evidence["model_calls"] = calls
+        for call in calls:
+            if call.problem:
+                self.faults.add("provider", call.problem)
 
     def _note_build(self) -> None:
         runtime = self.rig.runtime()
@@ -175,18 +197,21 @@ class _Run:
             agent_model=self.agent_model,
             agent_settings={name: without_credentials(name, value) for name, value in settings.items()},
             models=models,
+            stock=conditions.stock,
             evidence_mode="live" if is_live else None if is_unknown else "deterministic",
             started_at=self.started_at,
             finished_at=datetime.now(UTC),
             **self.environment,
         )
+        faults = self.faults.listed()
         return Replay(
             run_id=self.run_id,
             environment=environment,
             task=self.workload.spec,
             arm=self.order.arm,
-            status="failed" if self.failures else "completed",
-            failure="infrastructure" if self.errors else "step" if self.failures.steps else None,
-            errors=tuple(dict.fromkeys([*self.errors, *self.failures.steps])),
+            status="failed" if faults else "completed",
+            failure=faults[0].blame if faults else None,
+            errors=tuple(fault.message for fault in faults),
+            faults=faults,
             **self.evidence,
         )

@@ -25,6 +25,8 @@ class Order:
     """For a run that must never start twice. A cluster calls it on the worker, and runs only if it returns True."""
     scope_id: str | None = None
     """Continues in the Scope of an earlier run on the same server, where every other run gets a new one."""
+    shares_server: bool = False
+    """Uses the server that lasts from run to run, where every other run gets a new and empty one."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Executor(Protocol):
     def closed(self) -> bool:
         """True once the command is ending. Whatever fails after that is our own teardown, not evidence."""
 
-    def warm_up(self, databases: Iterable[str], *, sqlite_servers: int = 1) -> None: ...
+    def warm_up(self, databases: Iterable[str]) -> None: ...
 
     def collect(self, order: Order) -> AbstractContextManager[Collected]:
         """Makes the run. Several threads may call this at once."""

@@ -3,15 +3,18 @@
 import re
 import secrets
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal
+from functools import partial
+from typing import Any
 
 import httpx
 from opentelemetry.trace import Span
 from pydantic_core import from_json
 
-from harness.evidence.replay import Exchange, Operation
+from harness.evidence.replay import Actor, Exchange, Operation
+from harness.execution.blame import Faults
 from harness.execution.spans import Spans, end
-from harness.system.client import Client, Json, ServerError
+from harness.system.client import Client, Json, ServerError, asks_to_try_again, unless_malformed
+from harness.system.contract import is_plainly_valid
 from harness.system.local_http import Handler, Request, Response, error_response
 
 MODEL_PATH = "/model/v1"
@@ -31,30 +34,37 @@ _SCOPED_POSTS: dict[str, Operation] = {
 }
 _MEMORY_PATH = re.compile(r"/v1/scopes/(?P<scope>[\w-]+)/artifacts/atomic-memory/[\w-]+(/revisions/\d+)?")
 _PASSED_HEADERS = ("content-type", "etag", "if-match")
-_CALLERS_FAULT = (400, 409, 412, 413, 422, 428)
+# Each model provider's library has its own place for a key.
+_TOKEN_HEADERS = {"authorization": "Bearer ", "x-api-key": "", "x-goog-api-key": "", "api-key": ""}
+_MALFORMED_REQUEST = (400, 413, 422)
+_OUTDATED_REQUEST = (409, 412, 428)
 
 
 class Gateway:
-    def __init__(self, client: Client, scope_id: str, spans: Spans, model: Handler | None, *, closed: bool) -> None:
+    def __init__(self, client: Client, spans: Spans, faults: Faults, model: Handler | None, *, closed: bool) -> None:
         """A `closed` gateway passes nothing to PowerContext."""
-        self._closed = closed
+        self.client = client.reporting_retries(self._note_retry)
+        """For the harness's own requests."""
         self.token = secrets.token_hex(24)
         self.exchanges: list[Exchange] = []
+        self.scope_id: str | None = None
         self.step: str | None = None
         self.parent_span: Span = spans.run
-        self._client = client
-        self._scope_id = scope_id
+        self._closed = closed
         self._spans = spans
+        self._faults = faults
         self._model = model
+        self._unanswered: list[Request] = []
 
-    @property
-    def faults(self) -> list[str]:
-        """What the server got wrong. The plugin swallows some of these, so nothing else would tell."""
-        return list(dict.fromkeys(str(each.detail) for each in self.exchanges if each.outcome == "failed"))
+    def end_step(self) -> None:
+        for request in list(self._unanswered):
+            self._note_impatience(request)
+        self.step, self.parent_span = None, self._spans.run
 
     def __call__(self, request: Request) -> Response:
-        if not secrets.compare_digest(
-            request.headers.get("authorization", "").encode(), f"Bearer {self.token}".encode()
+        if not any(
+            secrets.compare_digest(request.headers.get(name, "").encode(), f"{scheme}{self.token}".encode())
+            for name, scheme in _TOKEN_HEADERS.items()
         ):
             return self._refuse(request, 401, "The request does not carry this run's token.")
         if self._model and request.path.startswith(MODEL_PATH):
@@ -65,16 +75,25 @@ class Gateway:
             return self._refuse(request, 400, "The body is not JSON.")
         if reason := self._why_refused(request, body):
             return self._refuse(request, 403, reason)
+        self._unanswered.append(request)
         try:
             # The body is sent as we parsed it, so the server cannot read another Scope out of the same bytes.
-            response = self._forward("agent", request.method, request.path, body, _passed(request.headers))
+            response = self._exchange("agent", request.method, request.path, body, _passed(request.headers))
         except ServerError as error:
             return error_response(502, "upstream_failed", str(error))
+        finally:
+            if request.is_abandoned():
+                self._note_impatience(request)
+            self._unanswered.remove(request)
         return Response(response.status_code, response.content, _passed(response.headers))
 
     def call(self, method: str, path: str, body: Json, headers: Mapping[str, str] | None = None) -> Json:
         """A write by the harness itself, recorded as an agent's would be."""
-        return self._client.answer(path, self._forward("harness", method, path, body, headers))
+        return self.client.answer(path, self.send(method, path, body, headers))
+
+    def send(self, method: str, path: str, body: Json, headers: Mapping[str, str] | None = None) -> httpx.Response:
+        """Like `call`, for a write that PowerContext may rightly decline."""
+        return self._exchange("harness", method, path, body, headers)
 
     def _why_refused(self, request: Request, body: Any) -> str | None:
         if self._closed:
@@ -90,38 +109,68 @@ class Gateway:
             "explicit_scope_id" if "bindings" in request.path else "scope_id"
         ):
             return "The request names no Scope."
-        others = [scope for scope in scopes if scope != self._scope_id]
+        others = [scope for scope in scopes if scope != self.scope_id]
         return f"The Scope {others[0]} is not this run's own." if others else None
 
     def _refuse(self, request: Request, status: int, reason: str) -> Response:
-        seen = {"step": self.step, "actor": "agent", "method": request.method, "path": request.path}
-        self.exchanges.append(
-            Exchange.model_validate({**seen, "operation": "other", "outcome": "refused", "detail": reason})
-        )
+        self._record("agent", request.method, request.path, operation="other", outcome="refused", detail=reason)
         return error_response(status, "refused_by_gateway", reason)
 
-    def _forward(
-        self, actor: Literal["agent", "harness"], method: str, path: str, body: Any, headers: Mapping[str, str] | None
+    def _exchange(
+        self, actor: Actor, method: str, path: str, body: Any, headers: Mapping[str, str] | None
     ) -> httpx.Response:
-        operation = "revise" if method == "PUT" else _SCOPED_POSTS.get(path, "other")
-        seen = {"step": self.step, "actor": actor, "method": method, "path": path, "operation": operation}
+        """Sends a request, records it, and notes a fault of the server's. An agent's request is sent just once."""
+        record = partial(self._record, actor, method, path, step=self.step)
         span = self._spans.start("powercontext", f"{method} {path}", self.parent_span, {"harness.actor": actor})
-        outcome = "failed"
         try:
-            response = self._client.send(method, path, body, headers)
-            if response.status_code in _CALLERS_FAULT or (response.status_code == 404 and _MEMORY_PATH.fullmatch(path)):
-                outcome, facts = "invalid", {"detail": f"{response.status_code}: {response.text}"}
+            response = (self.client.send_once if actor == "agent" else self.client.send)(method, path, body, headers)
+        except ServerError as error:
+            end(span, failed=True)
+            record(outcome="failed", detail=str(error))
+            self._faults.add_error(error)
+            raise
+        end(span, failed=response.is_error)
+        try:
+            if _is_callers_fault(path, body, response):
+                record(outcome="invalid", detail=f"{response.status_code}: {response.text}")
             else:
-                outcome, facts = "passed", _facts(operation, body, self._client.answer(path, response))
-            self.exchanges.append(Exchange.model_validate({**seen, **facts, "outcome": outcome}))
-        except (ServerError, LookupError, TypeError, ValueError) as error:
-            unreadable = f"{method} {self._client.url}{path} answered with an unexpected body: {error!r}"
-            outcome, detail = "failed", str(error) if isinstance(error, ServerError) else unreadable
-            self.exchanges.append(Exchange.model_validate({**seen, "outcome": outcome, "detail": detail}))
-            raise ServerError(detail) from None
-        finally:
-            end(span, failed=outcome != "passed")
+                with unless_malformed(response):
+                    record(
+                        outcome="passed", **_facts(_operation(method, path), body, self.client.answer(path, response))
+                    )
+        except ServerError as error:
+            record(outcome="failed", detail=str(error))
+            self._faults.add_error(error)  # the plugin swallows some of these, so nothing else would tell
         return response
+
+    def _record(self, actor: Actor, method: str, path: str, **facts: Any) -> None:
+        seen = {
+            "step": self.step,
+            "actor": actor,
+            "method": method,
+            "path": path,
+            "operation": _operation(method, path),
+        }
+        self.exchanges.append(Exchange.model_validate(seen | facts))
+
+    def _note_retry(self, response: httpx.Response) -> None:
+        request, detail = response.request, f"{response.status_code}: {response.text}"
+        self._record("harness", request.method, request.url.path, operation="other", outcome="retried", detail=detail)
+
+    def _note_impatience(self, request: Request) -> None:
+        message = f"The agent stopped waiting for {request.method} {request.path}, which was still under way."
+        self._faults.add("infrastructure", f"{message} POWERCONTEXT_BUB_TIMEOUT sets how long it waits.")
+
+
+def _operation(method: str, path: str) -> Operation:
+    return "revise" if method == "PUT" else _SCOPED_POSTS.get(path, "other")
+
+
+def _is_callers_fault(path: str, body: Any, response: httpx.Response) -> bool:
+    if response.status_code in _MALFORMED_REQUEST:
+        return not is_plainly_valid(path, body)
+    is_unknown_memory = response.status_code == httpx.codes.NOT_FOUND and bool(_MEMORY_PATH.fullmatch(path))
+    return is_unknown_memory or (response.status_code in _OUTDATED_REQUEST and not asks_to_try_again(response))
 
 
 def _facts(operation: Operation, sent: Json, answer: Json) -> Json:

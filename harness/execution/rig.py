@@ -1,12 +1,10 @@
-"""What runs share: the runtime, the servers and the fork servers. Each starts once, in the background, when wanted."""
+"""What runs share: the runtime and the sources of servers and sandboxes. Each starts once, in the background."""
 
-import threading
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, wait
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from harness.cache import Announce
 from harness.errors import InputError, SetupError
@@ -15,16 +13,14 @@ from harness.execution.conditions import Conditions
 from harness.execution.docker import Container, Containers
 from harness.execution.docker_kit import kit_mounts
 from harness.execution.executor import Collected, Order
+from harness.execution.server_source import LentServer, ServerSource
 from harness.execution.task_needs import TaskNeeds
-from harness.settings import default_catalog, setting
-from harness.system import configuration
+from harness.settings import default_catalog
 from harness.system.builds import resolve_build
-from harness.system.local_http import serving
-from harness.system.private_servers import PrivateServers
+from harness.system.once import StartedOnce
 from harness.system.processes import Supervisor
 from harness.system.runtime import Runtime, ensure_runtime
-from harness.system.scripted.api import scripted_model
-from harness.system.server import Server, external_server
+from harness.system.server import Server
 
 
 class Rig:
@@ -32,26 +28,21 @@ class Rig:
         self, conditions: Conditions, announce: Announce, *, hidden: Sequence[Path] = (), data: Path | None = None
     ) -> None:
         """`hidden` names folders that no agent may see, wherever they lie. Databases under `data` outlast the rig."""
-        self._data = data
         self.conditions = conditions
         self.announce = announce
         self._hidden = [Path.home(), Path.cwd(), default_catalog(), *hidden]
         self._stack = ExitStack()
         self.supervisor = self._stack.enter_context(Supervisor())
-        self._parts: dict[str, Future[Any]] = {}
-        self._sqlite_servers = 1
-        self._runs_by_server = Counter[str]()
-        self._lock = threading.Lock()
+        self._part = StartedOnce()
+        source = ServerSource(conditions, self.runtime, self.supervisor, announce, data)
+        self.servers = self._stack.enter_context(closing(source))
 
-    def warm_up(self, databases: Iterable[str], *, sqlite_servers: int = 1) -> None:
-        """Starts everything, without waiting for the servers. What failed to start earlier is tried again."""
-        with self._lock:
-            self._parts = {name: part for name, part in self._parts.items() if not (part.done() and part.exception())}
-        self._sqlite_servers = sqlite_servers
-        for database in databases:
-            self._servers_part(database)
+    def warm_up(self, databases: Iterable[str]) -> None:
+        """Begins the slow imports. What failed to start earlier is tried again."""
+        self._part.forget_failures()
+        self.servers.warm_up()
         if self.conditions.sandbox != "docker":
-            # The server is the slowest to start, so the rest take turns and leave it a core to itself.
+            # The server is the slowest to import, so the rest take turns and leave it a core to itself.
             wait([self._sandboxes_part(plugin=True)])
         import harness.execution.collector  # noqa: F401
 
@@ -96,41 +87,13 @@ class Rig:
         return containers.open(kit.result(), needs)
 
     def server(self, database: str) -> Server:
-        return self._servers(database)[0]
+        """The server that lasts as long as the rig."""
+        return self.servers.shared(database).server
 
-    @contextmanager
-    def least_busy_server(self, database: str) -> Iterator[Server]:
-        servers = self._servers(database)
-        with self._lock:
-            server = min(servers, key=lambda each: self._runs_by_server[each.client.url])
-            self._runs_by_server[server.client.url] += 1
-        try:
-            yield server
-        finally:
-            with self._lock:
-                self._runs_by_server[server.client.url] -= 1
-
-    def private_servers(self) -> PrivateServers:
-        return self._part("private servers", self._configure_private_servers).result()
-
-    def _servers(self, database: str) -> list[Server]:
-        part = self._servers_part(database)
-        process = part.result()[0].process
-        if process and process.popen.poll() is not None:  # it died under an earlier target; the others get a new one
-            with self._lock:
-                self._parts = {name: each for name, each in self._parts.items() if each is not part}
-        return self._servers_part(database).result()
-
-    def _servers_part(self, database: str) -> Future[list[Server]]:
-        if url := self.conditions.external_url:
-            return self._part("external server", lambda: [external_server(url)])
-        return self._part(database, lambda: self._start_servers(database))
-
-    def _start_servers(self, database: str) -> list[Server]:
-        servers = self.private_servers()
-        if database == "sqlite" and not self._data:
-            return self._stack.enter_context(servers.on_throwaway_sqlite(self._sqlite_servers))
-        return [self._stack.enter_context(servers.on(database, self._data and self._data / database))]
+    def server_for(self, order: Order) -> AbstractContextManager[LentServer]:
+        if order.shares_server:
+            return nullcontext(self.servers.shared(order.database))
+        return self.servers.for_one_run(order.database)
 
     def _build_runtime(self) -> Runtime:
         if (build := self.conditions.build) is None:
@@ -157,31 +120,9 @@ class Rig:
     def _start_containers(self) -> Containers:
         return self._stack.enter_context(closing(Containers(self.supervisor)))
 
-    def _configure_private_servers(self) -> PrivateServers:
-        settings = configuration.server_settings()
-        if self.conditions.generation_model == configuration.SCRIPTED:
-            settings |= configuration.scripted_generation(f"{self._stack.enter_context(serving(scripted_model))}/v1")
-            settings["OPENAI_API_KEY"] = setting("OPENAI_API_KEY") or "unused"
-        return PrivateServers(self.runtime(), self.supervisor, settings, self.announce, self.conditions.redactor.add)
-
-    def _part[T](self, name: str, start: Callable[[], T]) -> Future[T]:
-        def fulfil(future: Future[T]) -> None:
-            try:
-                future.set_result(start())
-            except Exception as error:
-                future.set_exception(error)
-
-        with self._lock:
-            if name not in self._parts:
-                self._parts[name] = Future()
-                threading.Thread(target=fulfil, args=(self._parts[name],), daemon=True).start()
-            return self._parts[name]
-
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.supervisor.close()  # first, so that no run takes the end of its server for a fault
-        if starting := self._parts.get("oceanbase"):
-            wait([starting], timeout=120)  # a start that was cut short still has its database to drop
         self._stack.close()

@@ -4,13 +4,15 @@ import secrets
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from http import HTTPStatus
 from urllib.parse import quote, urlencode
 
 from harness.catalog.scenario import Action, Revision, composed
 from harness.evidence.context import context_items
 from harness.evidence.replay import Memory, MemoryEntry, PreparedContext, Recall
+from harness.execution.blame import ProviderFailed
 from harness.execution.gateway import Gateway
-from harness.system.client import PAGE_SIZE, Client, Json, ServerError, memory_path
+from harness.system.client import PAGE_SIZE, Client, Json, ServerError, memory_path, unless_malformed
 
 _MAX_FLUSHES = 50
 _CONTEXT_BYTES = 8000  # what the plugin asks for
@@ -22,10 +24,12 @@ class NoTarget(Exception):
 
 
 class Scope:
-    def __init__(self, client: Client, name: str, existing: str | None = None) -> None:
+    def __init__(self, client: Client, name: str, existing: str | None = None, *, by_meaning: bool) -> None:
+        """`by_meaning` says that the server has an embedding model."""
         self.client = client
         self.id = existing or client.create_scope(name)
         self._name = name
+        self._by_meaning = self._explains = by_meaning
         self._entries: dict[str, MemoryEntry] = {}
         self._revisions: dict[tuple[str, int], Json] = {}
         self._listed_twice: set[str] = set()
@@ -53,25 +57,37 @@ class Scope:
         if self._neighbour:  # asked first, so that a cache which ignores the Scope would hold the wrong answer
             self._neighbour.recall(name, query)
         request = {"scope_id": self.id, "query": query}
-        with self._reading("/v1/context/prepare"):
-            prepared = self.client.call("POST", "/v1/context/prepare", {**request, "max_bytes": _CONTEXT_BYTES})
-            context = PreparedContext(status=prepared["status"], content=prepared["content"] or "")
-        if prepared.get("reason"):  # an empty context for want of a model says nothing about Memory
-            raise ServerError(f"POST {self.client.url}/v1/context/prepare gave up: {prepared['reason']}")
+        context = self._prepare({**request, "max_bytes": _CONTEXT_BYTES})
+        recall = Recall(id=name, query=query, prepared_context=context, max_bytes=_CONTEXT_BYTES)
         cited = {item.memory_id for item in context_items(context) or ()}
-        ranking = None
-        if self._neighbour or not cited.issuperset(self._entries):  # else a search has nothing more to show
-            with self._reading("/v1/atomic-memory/search"):
-                hits = self.client.call("POST", "/v1/atomic-memory/search", {**request, "limit": PAGE_SIZE})["hits"]
-                ranking = tuple(hit["memory"]["artifact"]["artifact_id"] for hit in hits)
-        return Recall(id=name, query=query, prepared_context=context, ranking=ranking, max_bytes=_CONTEXT_BYTES)
+        if not self._neighbour and cited.issuperset(self._entries):
+            return recall  # a search has nothing more to show
+        mode = "hybrid" if self._by_meaning else "text"
+        search = {**request, "limit": PAGE_SIZE, "mode": mode}
+        with self.client.reading("POST", "/v1/atomic-memory/search", search) as found:
+            ranking = tuple(hit["memory"]["artifact"]["artifact_id"] for hit in found["hits"])
+        return recall.model_copy(update={"ranking": ranking, "search_mode": mode})
+
+    def _prepare(self, request: Json) -> PreparedContext:
+        path = "/v1/context/prepare"
+        response = self.client.send("POST", path, {**request, "explain": True} if self._explains else request)
+        if self._explains and response.status_code == HTTPStatus.UNPROCESSABLE_ENTITY:  # release 1.3 has no `explain`
+            self._explains = False
+            return self._prepare(request)
+        with unless_malformed(response):
+            prepared = self.client.answer(path, response)
+            if reason := prepared.get("reason"):
+                raise ProviderFailed(f"PowerContext got no embedding for a query ({reason}), and used keywords.")
+            return PreparedContext(status=prepared["status"], content=prepared["content"] or "")
 
     def perform(self, action: Action, gateway: Gateway) -> None:
         for text in action.remembered():
-            with self.client.creating:
+            with self.client.scope_creation:
                 gateway.call("POST", "/v1/memory/remember", {"scope_id": self.id, "kind": "fact", "text": text})
         if action.neighbour:
-            self._neighbour = self._neighbour or Scope(self.client, f"neighbour of {self._name}")
+            self._neighbour = self._neighbour or Scope(
+                self.client, f"neighbour of {self._name}", by_meaning=self._by_meaning
+            )
             fact = {"scope_id": self._neighbour.id, "kind": "fact", "text": action.neighbour}
             self.client.call("POST", "/v1/memory/remember", fact)
         elif action.capture:
@@ -99,11 +115,7 @@ class Scope:
         entry = self._only_entry_with(text, "stale_write")
         if entry.id not in self._before_revising:
             raise NoTarget(f"`stale_write` needs an earlier `revise` of the Memory that holds '{text}'.")
-        try:
-            gateway.call("PUT", memory_path(self.id, entry.id), *self._before_revising[entry.id])
-        except ServerError:
-            if gateway.exchanges[-1].outcome != "invalid":  # declining it is the right answer
-                raise
+        gateway.send("PUT", memory_path(self.id, entry.id), *self._before_revising[entry.id])
 
     def _capture(self, text: str, gateway: Gateway) -> None:
         source = {"scope_id": self.id, "source_id": f"scenario:{secrets.token_hex(8)}", "content": text}

@@ -1,12 +1,14 @@
 """Follows a run from step to step, and does what a scenario wants before and after each session."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from opentelemetry.trace import Span
 
 from harness.catalog.scenario import Session
-from harness.errors import HarnessError, SetupError
 from harness.evidence.replay import MemoryEntry, Recall, Step
+from harness.execution.blame import Faults, RunStopped
 from harness.execution.gateway import Gateway
 from harness.execution.native import StepLogs
 from harness.execution.scope import NoTarget, Scope
@@ -31,19 +33,19 @@ class PlannedStep:
 
 
 class StepFollower:
-    def __init__(self, plan: list[PlannedStep], scope: Scope, gateway: Gateway, spans: Spans) -> None:
+    def __init__(self, plan: list[PlannedStep], scope: Scope, gateway: Gateway, spans: Spans, faults: Faults) -> None:
         self.plan = plan
-        self.errors: list[str] = []
         self._scope = scope
         self._gateway = gateway
         self._spans = spans
+        self._faults = faults
         self._upcoming = iter(plan)
 
     def before_step(self) -> None:
         step = self._current = next(self._upcoming)
         self._gateway.step = step.id
-        if session := step.session:
-            try:
+        with self._stopping_at_a_fault():
+            if session := step.session:
                 for action in session.before:
                     try:
                         self._scope.perform(action, self._gateway)
@@ -51,24 +53,23 @@ class StepFollower:
                         step.undone_actions.append(str(why))
                 step.memory_changes_before = self._scope.memory_changes() if session.before else ()
                 step.recall = self._scope.recall(session.id, session.query)
-            except HarnessError as error:
-                self.errors.append(str(error))
-                raise
         step.span = self._gateway.parent_span = self._spans.start("step", step.id, self._spans.run, {})
 
     def after_step(self) -> None:
         step = self._current
         assert step.span
         step.span.end()
-        self._gateway.step, self._gateway.parent_span = None, self._spans.run
-        if faults := self._gateway.faults:
-            raise SetupError(faults[0])
-        if step.session:
-            try:
+        self._gateway.end_step()
+        with self._stopping_at_a_fault():
+            if step.session and not self._faults:
                 step.memory_changes = self._scope.memory_changes()
-            except HarnessError as error:
-                self.errors.append(str(error))
-                raise
+
+    @contextmanager
+    def _stopping_at_a_fault(self) -> Iterator[None]:
+        with self._faults.noting():
+            yield
+        if self._faults:
+            raise RunStopped(self._faults.listed()[0].message)
 
     def record(self, step: PlannedStep, logs: StepLogs, error: str | None, rewards: dict[str, float]) -> Step:
         for call in logs.calls:
@@ -87,4 +88,5 @@ class StepFollower:
             undone_actions=tuple(step.undone_actions),
             memory_changes_before=step.memory_changes_before,
             memory_changes=step.memory_changes,
+            plugin_loaded=logs.plugin_loaded,
         )

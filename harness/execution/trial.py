@@ -1,29 +1,20 @@
 """What Harbor's finished trial says: each step's record, the native evidence, and whose fault a failure was."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from harbor.models.trial.result import ExceptionInfo, TrialResult
 
 from harness.errors import SetupError
-from harness.evidence.replay import NATIVE_ACP_FILES, HarborTrial
+from harness.evidence.replay import NATIVE_ACP_FILES, HarborTrial, Step
+from harness.execution.blame import Faults, RunStopped
 from harness.execution.native import StepLogs, read_step_logs
 from harness.execution.steps import StepFollower
+from harness.system.client import ServerError
 
 
-@dataclass
-class Failures:
-    infrastructure: list[str] = field(default_factory=list)
-    steps: list[str] = field(default_factory=list)
-    """A manifest can expect these."""
-
-    def __bool__(self) -> bool:
-        return bool(self.infrastructure or self.steps)
-
-
-def read_trial(trial: TrialResult, job: Path, follower: StepFollower, failures: Failures) -> dict[str, Any]:
-    """Returns the replay's fields that the trial fills, and adds what went wrong to `failures`."""
+def read_trial(trial: TrialResult, job: Path, follower: StepFollower, faults: Faults) -> dict[str, Any]:
+    """Returns the replay's fields that the trial fills, and adds what went wrong to `faults`."""
     results = {result.step_name: result for result in trial.step_results or ()}
     logs = [read_step_logs(job / trial.trial_name, step.name) for step in follower.plan]
     steps = []
@@ -33,16 +24,14 @@ def read_trial(trial: TrialResult, job: Path, follower: StepFollower, failures: 
         steps.append(
             follower.record(step, log, _cause(exception, log), dict(verifier.rewards or {}) if verifier else {})
         )
-        if error := steps[-1].error:
-            is_ours = not step.span or (exception and exception.exception_type == SetupError.__name__)
-            if not any(known in error for known in failures.infrastructure):
-                (failures.infrastructure if is_ours else failures.steps).append(f"Step '{step.id}' failed: {error}")
+        if steps[-1].error:
+            _blame_step(steps[-1], log, exception, faults, began=bool(step.span))
         elif step.span and sum(artifact.bytes > 0 for artifact in log.artifacts) < len(NATIVE_ACP_FILES):
-            failures.infrastructure.append(f"Step '{step.id}' left incomplete ACP evidence.")
-    if trial.exception_info and not failures:
-        failures.infrastructure.append(f"Harbor failed: {_cause(trial.exception_info, None)}")
-    if (skipped := [step.id for step in steps if step.status == "skipped"]) and not failures:
-        failures.steps.append(f"Harbor stopped before step '{skipped[0]}', as a reward was below `min_reward`.")
+            faults.add("infrastructure", f"Step '{step.id}' left incomplete ACP evidence.")
+    if trial.exception_info and not faults:
+        faults.add("infrastructure", f"Harbor failed: {_cause(trial.exception_info, None)}")
+    if (skipped := [step.id for step in steps if step.status == "skipped"]) and not faults:
+        faults.add("step", f"Harbor stopped before step '{skipped[0]}', as a reward was below `min_reward`.")
     return {
         "steps": steps,
         "capture_records": [record for log in logs for record in log.capture_records],
@@ -50,6 +39,18 @@ def read_trial(trial: TrialResult, job: Path, follower: StepFollower, failures: 
         "resolved_instructions": [log.instruction for log in logs if log.instruction],
         "harbor": _summary(trial),
     }
+
+
+def _blame_step(step: Step, log: StepLogs, exception: ExceptionInfo | None, faults: Faults, *, began: bool) -> None:
+    message, raised = f"Step '{step.id}' failed: {step.error}", exception and exception.exception_type
+    if raised == RunStopped.__name__:
+        return
+    if log.plugin_crash:
+        faults.add("build", message, request=step.input, traceback=log.plugin_crash)
+    elif log.unreadable_answer:
+        faults.add_error(ServerError(f"{message} The plugin could not read the server's answer."))
+    else:
+        faults.add("step" if began and raised != SetupError.__name__ else "infrastructure", message)
 
 
 def _summary(trial: TrialResult) -> HarborTrial:
@@ -73,6 +74,8 @@ def _cause(failure: ExceptionInfo | None, logs: StepLogs | None) -> str | None:
     if failure is None:
         return None
     message = failure.exception_message
+    if failure.exception_type == RunStopped.__name__:
+        return message
     if message.startswith("Command failed"):  # Harbor repeats its whole command line; only the status and output help
         message = f"{message.partition(':')[0]}: {message.rpartition('stdout:')[2].strip()}"
     return f"{failure.exception_type}: {message}"

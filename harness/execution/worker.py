@@ -40,10 +40,13 @@ class Parcel:
     database: str
     arm: Literal["on", "off"] | None
     scope_id: str | None
+    shares_server: bool
     build: Build | None
     checkout: bytes | None
     scripted_agent: bool
     sandbox: SandboxChoice
+    stock: bool
+    task_env: tuple[str, ...]
     inputs: dict[str, str]
 
     @classmethod
@@ -59,10 +62,13 @@ class Parcel:
             database=order.database,
             arm=order.arm,
             scope_id=order.scope_id,
+            shares_server=order.shares_server,
             build=build,
             checkout=_packed_checkout(build) if isinstance(build, Checkout) else None,
             scripted_agent=conditions.scripted_agent,
             sandbox=conditions.sandbox,
+            stock=conditions.stock,
+            task_env=conditions.task_env,
             inputs=conditions.inputs(workload, order.database),
         )
 
@@ -97,7 +103,10 @@ def _execute(parcel: Parcel, claim: Callable[[], bool] | None, rig: Rig) -> Resu
             raise SetupError(
                 "This run was started once and its worker was lost. It may have cost money, so it is not repeated."
             )
-        with rig.collect(Order(workload, parcel.database, parcel.arm, scope_id=parcel.scope_id)) as collected:
+        order = Order(
+            workload, parcel.database, parcel.arm, scope_id=parcel.scope_id, shares_server=parcel.shares_server
+        )
+        with rig.collect(order) as collected:
             replay = collected.redactor.json(collected.replay.model_dump(mode="json"))
             return Result(json.dumps(replay), pack(collected.job) if collected.job else None)
     except HarnessError as error:
@@ -109,7 +118,7 @@ def _execute(parcel: Parcel, claim: Callable[[], bool] | None, rig: Rig) -> Resu
 @contextmanager
 def _rig_for(parcel: Parcel) -> Iterator[Rig]:
     """A rig stays warm until the worker ends, or another build takes its place while it is idle."""
-    key = (parcel.build and parcel.build.identity, parcel.scripted_agent, parcel.sandbox)
+    key = (parcel.build and parcel.build.identity, parcel.scripted_agent, parcel.sandbox, parcel.stock, parcel.task_env)
     with _rigs_lock:
         if key not in _rigs:
             for idle in [other for other in _rigs if not _in_use[other]]:
@@ -124,7 +133,14 @@ def _rig_for(parcel: Parcel) -> Iterator[Rig]:
 
 
 def _new_rig(parcel: Parcel) -> Rig:
-    conditions = Conditions(parcel.build, external_server_url(), parcel.scripted_agent, sandbox=parcel.sandbox)
+    conditions = Conditions(
+        parcel.build,
+        external_server_url(),
+        parcel.scripted_agent,
+        sandbox=parcel.sandbox,
+        stock=parcel.stock,
+        task_env=parcel.task_env,
+    )
     rig = Rig(conditions, print)
     if isinstance(parcel.build, Checkout) and parcel.checkout:
         folder = unpack(parcel.checkout, rig.supervisor.folder("checkout") / parcel.build.folder.name)

@@ -71,12 +71,20 @@ def resolve_build(text: str | Build | None) -> Build:
 
 def source_digest(checkout: Path) -> str:
     """Covers what goes into the server and the plugin, committed or not."""
-    return digest_of(
-        [
-            (file_sha256(project / "pyproject.toml"), tree_digest(project / "src", ignore=("__pycache__",)))
-            for project in (checkout, checkout / PLUGIN_FOLDER)
-        ]
-    )
+    return digest_of([_project_digest(project) for project in (checkout, checkout / PLUGIN_FOLDER)])
+
+
+def _project_digest(project: Path) -> list[object]:
+    """The sources, and the files beside them that a build reads. Prose and stray logs change no build."""
+    settings = (project / "pyproject.toml").read_text(encoding="utf-8", errors="replace")
+    read_by_a_build = [
+        path
+        for path in sorted(project.iterdir())
+        if path.is_file() and not path.name.startswith(".") and path.suffix != ".md"
+        if path.suffix in (".py", ".toml", ".cfg", ".in") or path.name == "PKG-INFO" or f'"{path.name}"' in settings
+    ]
+    source = tree_digest(project / "src", ignore=("__pycache__",))
+    return [source, {path.name: file_sha256(path) for path in read_by_a_build}]
 
 
 def git_environment() -> dict[str, str]:

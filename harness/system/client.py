@@ -2,33 +2,41 @@
 
 import secrets
 import threading
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from copy import copy
+from typing import Any, Self
 from urllib.parse import quote
+from weakref import WeakValueDictionary
 
 import httpx
 from pydantic_core import from_json
 from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_exponential, wait_random
 
-from harness.errors import SetupError
+from harness.errors import SetupError, describe
 from harness.settings import setting
 
 type Json = dict[str, Any]
 
 PAGE_SIZE = 100
+DEFAULT_TIMEOUT_SECONDS = 180  # longer than a real model is given, so that the server answers first
 _ATTEMPTS = 5
-_CREATING_BY_URL: dict[str, threading.Lock] = {}  # several campaigns may watch one server
+# Every new Scope and Memory bumps one server-wide access revision, and of two at once, one gets `binding-version`.
+_PUT_OFF = ("binding-version", "artifact_owner_pending")
+_SCOPE_CREATION_BY_URL = WeakValueDictionary[str, threading.Lock]()  # several campaigns may watch one server
 
 # What a successful answer must hold. A proxy or a broken server can send 200 with something else.
 _ANSWER_FIELDS = {
     "/v1/atomic-memory/lifecycle": ("records",),
     "/v1/atomic-memory/list": ("items", "next_cursor"),
     "/v1/atomic-memory/search": ("hits",),
+    "/v1/capabilities": ("search_modes",),
     "/v1/context/prepare": ("status", "content"),
     "/v1/memory/flush": ("current_cursor",),
     "/v1/memory/remember": ("records",),
     "/v1/memory/search": ("hits",),
     "/v1/scope-bindings/resolve": ("scope_id",),
+    "/v1/scopes": ("scope_id",),
     "/v1/server-info": ("package_version",),
     "/v1/sources/content": ("position",),
 }
@@ -37,41 +45,84 @@ _ANSWER_FIELDS = {
 class ServerError(SetupError):
     """The server gave no usable answer. The message names the URL and the cause."""
 
+    def __init__(self, message: str, request: httpx.Request | None = None, request_id: str | None = None) -> None:
+        super().__init__(message)
+        self.request = f"{request.method} {request.url.path} {request.content.decode()}".strip() if request else None
+        self.request_id = request_id
+        """What the server's log calls the request."""
+
+    @classmethod
+    def about(cls, response: httpx.Response, what: str) -> Self:
+        # The body is whole, so that redaction sees every secret in one piece; reports shorten it afterwards.
+        request, request_id = response.request, response.headers.get("x-powercontext-request-id")
+        return cls(f"{request.method} {request.url} answered {what}: {response.text}", request, request_id)
+
+
+class ServerTimeout(ServerError):
+    """The server may be sound, and the machine too busy."""
+
 
 class Client:
     """Safe to share between threads."""
 
-    def __init__(self, url: str, token: str | None, *, use_proxies: bool = False) -> None:
+    def __init__(self, url: str, token: str | None, *, is_the_users: bool = False) -> None:
         self.url = url.rstrip("/")
         self.token = token
-        self.creating = _CREATING_BY_URL.setdefault(self.url, threading.Lock())
-        """Held for each new Scope, and by whoever adds Memory in a stream, which would outlast a Scope's retries."""
+        self._is_the_users = is_the_users
+        self.scope_creation = _SCOPE_CREATION_BY_URL.setdefault(self.url, threading.Lock())
+        """Stops a bulk write from racing a Scope's creation, which PowerContext would refuse."""
+        self._on_retry: Callable[[httpx.Response], None] = lambda _: None
         self._http = httpx.Client(
             headers={"Authorization": f"Bearer {token}"} if token else None,
-            timeout=httpx.Timeout(float(setting("POWERCONTEXT_CLIENT_TIMEOUT") or 120), connect=10),
+            timeout=httpx.Timeout(float(setting("POWERCONTEXT_CLIENT_TIMEOUT") or DEFAULT_TIMEOUT_SECONDS), connect=10),
             # The server drops idle connections after 5 s; never reuse one that it may be closing.
             limits=httpx.Limits(keepalive_expiry=2),
-            trust_env=use_proxies,
-            verify=use_proxies or self.url.startswith("https"),  # loading certificates takes as long as five requests
+            trust_env=is_the_users,
+            verify=is_the_users or self.url.startswith("https"),  # loading certificates takes as long as five requests
         )
+
+    def reporting_retries(self, on_retry: Callable[[httpx.Response], None]) -> Self:
+        """The same client, which also hands over each answer that it is about to try again after."""
+        reporting = copy(self)
+        reporting._on_retry = on_retry
+        return reporting
+
+    def close(self) -> None:
+        self._http.close()
+
+    def send_once(
+        self, method: str, path: str, body: Json | None = None, headers: Mapping[str, str] | None = None
+    ) -> httpx.Response:
+        """The server's answer, whatever its status."""
+        try:
+            return self._http.request(method, self.url + path, json=body, headers=headers)
+        except httpx.RequestError as error:
+            kind = ServerTimeout if isinstance(error, httpx.TimeoutException) else ServerError
+            raise kind(f"{method} {self.url}{path} got no answer: {describe(error)}", error.request) from None
+        except httpx.InvalidURL as error:
+            raise ServerError(f"{self.url}{path} is not a valid URL: {error}") from None
 
     def send(
         self, method: str, path: str, body: Json | None = None, headers: Mapping[str, str] | None = None
     ) -> httpx.Response:
-        """The server's answer, whatever its status. A transient failure is tried again for about two seconds."""
+        """Like `send_once`, but asks again for about two seconds where PowerContext says that it did nothing yet."""
         retrying = Retrying(
-            retry=retry_if_result(_is_transient),
+            retry=retry_if_result(asks_to_try_again),
             stop=stop_after_attempt(_ATTEMPTS),
             wait=wait_exponential(multiplier=0.1) + wait_random(0, 0.1),
+            before_sleep=lambda state: self._on_retry(state.outcome.result()) if state.outcome else None,
             retry_error_callback=lambda state: state.outcome and state.outcome.result(),
         )
-        try:
-            return retrying(self._http.request, method, self.url + path, json=body, headers=headers)
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise ServerError(f"{method} {self.url}{path} got no answer: {type(error).__name__}: {error}") from None
+        return retrying(self.send_once, method, path, body, headers)
 
     def call(self, method: str, path: str, body: Json | None = None, headers: Mapping[str, str] | None = None) -> Json:
         return self.answer(path, self.send(method, path, body, headers))
+
+    @contextmanager
+    def reading(self, method: str, path: str, body: Json | None = None) -> Iterator[Json]:
+        """Like `call`, and an answer that the block cannot read is the server's error too."""
+        with unless_malformed(response := self.send(method, path, body)):
+            yield self.answer(path, response)
 
     def answer(self, path: str, response: httpx.Response) -> Json:
         """The body of a successful answer."""
@@ -83,12 +134,15 @@ class Client:
         if response.is_success and complete and not body.get("error"):
             return dict(body)
         cause = f"{response.status_code}{' with an unexpected body' if response.is_success else ''}"
-        if response.status_code == httpx.codes.UNAUTHORIZED:
+        if response.status_code == httpx.codes.UNAUTHORIZED and self._is_the_users:
             cause += " (is POWERCONTEXT_CLIENT_API_TOKEN right?)"
-        if response.status_code == httpx.codes.SERVICE_UNAVAILABLE and path == "/v1/memory/flush":
+        if (
+            response.status_code == httpx.codes.SERVICE_UNAVAILABLE
+            and path == "/v1/memory/flush"
+            and self._is_the_users
+        ):
             cause += " (this workload needs a server with a working generation model)"
-        # Whole, so that redaction sees every secret in one piece; reports shorten it afterwards.
-        raise ServerError(f"{response.request.method} {self.url}{path} answered {cause}: {response.text}")
+        raise ServerError.about(response, cause)
 
     def version(self) -> str:
         return str(self.call("GET", "/v1/server-info")["package_version"])
@@ -99,11 +153,8 @@ class Client:
             "summary": "Created by powercontext-harness for one test run. It holds no real data.",
             "idempotency_key": f"powercontext-harness:{secrets.token_hex(16)}",
         }
-        with self.creating:  # see _is_transient
-            answer = self.call("POST", "/v1/scopes", scope)
-        if "scope_id" not in answer:
-            raise ServerError(f"POST {self.url}/v1/scopes answered with an unexpected body: {answer}")
-        return str(answer["scope_id"])
+        with self.scope_creation:
+            return str(self.call("POST", "/v1/scopes", scope)["scope_id"])
 
     def memory(self, scope_id: str) -> Iterator[Json]:
         """Every Memory entry in the Scope, in any state."""
@@ -120,10 +171,21 @@ class Client:
             request["cursor"] = cursor
 
 
-def _is_transient(response: httpx.Response) -> bool:
-    # Every new Scope and Memory bumps one server-wide access revision, and of two at once, one gets this 409.
-    lost_a_race = response.status_code == httpx.codes.CONFLICT and '"binding-version"' in response.text
-    return lost_a_race or response.status_code == httpx.codes.SERVICE_UNAVAILABLE
+@contextmanager
+def unless_malformed(response: httpx.Response) -> Iterator[None]:
+    """Blames the server for whatever goes wrong while its answer is read."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError) as error:
+        raise ServerError.about(response, f"with an unexpected body ({describe(error)})") from None
+
+
+def asks_to_try_again(response: httpx.Response) -> bool:
+    """Whether PowerContext put off a request because another was under way. No model has been called for it."""
+    try:
+        return response.is_error and from_json(response.content)["error"]["code"] in _PUT_OFF
+    except (ValueError, LookupError, TypeError):
+        return False
 
 
 def memory_path(scope_id: str, artifact_id: str) -> str:

@@ -1,80 +1,30 @@
-"""The databases that a private server can run on."""
+"""What a private server needs to know of its database."""
 
-import fcntl
-import os
-import shutil
 import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.errors import SetupError
-from harness.settings import NO_CALLS_HOME
-from harness.system.processes import Supervisor
-from harness.system.runtime import Runtime
-
 if TYPE_CHECKING:
     from sqlalchemy import URL
-
-SEEKDB_DATA = ("etc", "store")
 
 
 @dataclass(frozen=True)
 class Database:
-    """A database that is ready for a server: the settings that point to it, and how to ask what it is."""
+    """A database that is ready for a server."""
 
+    home: Path
+    """The server's own folder, which holds an embedded database's files."""
     settings: dict[str, str]
-    identify: Callable[[], str]
+    identity: str
+    """What the database says it is."""
+    is_up: Callable[[], bool] = lambda: True
 
 
-def sqlite(folder: Path) -> Database:
-    """The runtime is built on the harness's own Python, so both have one SQLite."""
-    settings = {"DATABASE_KIND": "sqlite", "DATABASE_URL": f"sqlite+aiosqlite:///{folder / 'powercontext.db'}"}
-    return Database(settings, lambda: f"SQLite {sqlite3.sqlite_version}")
-
-
-@contextmanager
-def seekdb(folder: Path, runtime: Runtime, supervisor: Supervisor) -> Iterator[Database]:
-    """Starts the engine here, because PowerContext's own launch drops the switch that turns its telemetry off."""
-    from sqlalchemy import URL
-    from sqlalchemy.exc import DBAPIError
-
-    program = seekdb_program(runtime)
-    socket = folder / "run/sql.sock"
-    url = URL.create("mysql+pymysql", username="root", database="test", query={"unix_socket": str(socket)})
-
-    def answers() -> bool:
-        try:
-            return bool(scalar(url, "select 1"))
-        except DBAPIError:
-            return False
-
-    socket.parent.mkdir(parents=True, exist_ok=True)
-    with (folder / "run/seekdb.clients").open("w") as clients:
-        fcntl.flock(clients, fcntl.LOCK_SH)  # the engine runs for as long as a client holds this
-        # Without --embedded it would listen on every interface, with a root account that has no password.
-        command: list[str | Path] = [program, f"--base-dir={folder}", "--embedded", "--nodaemon"]
-        command += ["--parameter", "memory_budget=1G", "--parameter", "log_disk_size=2G"]
-        engine = supervisor.start("seekdb", command, env={**os.environ, **NO_CALLS_HOME}, cwd=folder)
-        try:
-            engine.wait_until(answers, seconds=300)
-            settings = {"DATABASE_KIND": "seekdb", "DATABASE_PATH": str(folder)}
-            yield Database(settings, lambda: scalar(url, "select version()"))
-        finally:
-            engine.stop()
-
-
-def seekdb_program(runtime: Runtime) -> Path:
-    if not (program := runtime.dependencies / "pylibseekdb/seekdb").exists():
-        raise SetupError("seekdb has no build for this platform. Use --database sqlite.")
-    return program
-
-
-def copy_seekdb_data(source: Path, destination: Path) -> None:
-    for name in SEEKDB_DATA:
-        shutil.copytree(source / name, destination / name)
+def sqlite(home: Path) -> Database:
+    settings = {"DATABASE_KIND": "sqlite", "DATABASE_URL": f"sqlite+aiosqlite:///{home / 'powercontext.db'}"}
+    return Database(home, settings, f"SQLite {sqlite3.sqlite_version}")  # the runtime is built on our own Python
 
 
 def scalar(url: "URL", query: str) -> str:
@@ -82,3 +32,12 @@ def scalar(url: "URL", query: str) -> str:
 
     with create_engine(url, poolclass=NullPool).connect() as connection:
         return str(connection.scalar(text(query)))
+
+
+def answers(url: "URL") -> bool:
+    from sqlalchemy.exc import DBAPIError
+
+    try:
+        return bool(scalar(url, "select 1"))
+    except DBAPIError:
+        return False

@@ -1,96 +1,108 @@
 """The servers that the harness starts for itself."""
 
-import json
 import os
 import re
 import secrets
 import socket
+import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from harness.cache import Announce, cached
 from harness.digests import digest_of, tree_digest
 from harness.errors import SetupError
 from harness.settings import NO_CALLS_HOME, setting
-from harness.system import databases, server_main
-from harness.system.client import Client, ServerError
+from harness.system.client import Client
 from harness.system.configuration import SERVER_PREFIX
-from harness.system.databases import Database
-from harness.system.processes import Supervisor
+from harness.system.databases import Database, sqlite
+from harness.system.fork_server import SERVER, SERVER_ARGUMENTS, ForkServer
+from harness.system.once import StartedOnce
+from harness.system.processes import Process, Supervisor
 from harness.system.runtime import SITE_PACKAGES, Runtime
 from harness.system.server import Server
 
+if TYPE_CHECKING:
+    from harness.system.oceanbase import DisposableDatabases
+
+type Settings = Mapping[str, str]
+
+ALWAYS_SET = {f"{SERVER_PREFIX}HTTP_HOST": "127.0.0.1", f"{SERVER_PREFIX}ACCESS_MODE": "enforced"}
 _START_SECONDS = 900  # the first migration on seekdb takes minutes
 
 
-@dataclass(frozen=True)
 class PrivateServers:
-    """Starts servers of one runtime on loopback, each with a random token and a database of its own."""
+    """Starts servers of one runtime on loopback, each in a process of its own and on a database of its own."""
 
-    runtime: Runtime
-    supervisor: Supervisor
-    settings: Mapping[str, str]
-    announce: Announce
-    on_secret: Callable[[str], None]
+    def __init__(
+        self,
+        runtime: Runtime,
+        supervisor: Supervisor,
+        announce: Announce,
+        on_secret: Callable[[str], None],
+        stock: bool,
+    ) -> None:
+        """With `stock`, each server is started as a user would start it, and not forked."""
+        self.runtime, self.supervisor = runtime, supervisor
+        self._announce, self._stock = announce, stock
+        self._token = secrets.token_hex(24)
+        on_secret(self._token)
+        self._started = StartedOnce()
+        self._until_the_end = ExitStack()
+        if not stock:
+            self._fork_server()
+        self._memory = self._until_the_end.enter_context(Supervisor(in_memory=True))
+
+    def close(self) -> None:
+        self._until_the_end.close()
+
+    def forget_failures(self) -> None:
+        self._started.forget_failures()
 
     @contextmanager
-    def on(self, database: str, folder: Path | None = None) -> Iterator[Server]:
-        """A running server. Its data lies in `folder`, or in scratch space."""
-        if folder and database == "oceanbase":
+    def on(self, database: str, settings: Settings, home: Path | None = None) -> Iterator[Server]:
+        """A running server. Its data lies in `home`; without one it starts empty, and goes with the server."""
+        with self.database(database, settings, home) as ready, self.serving(ready, settings) as server:
+            yield server
+
+    @contextmanager
+    def database(self, name: str, settings: Settings, home: Path | None = None) -> Iterator[Database]:
+        if home and name == "oceanbase":
             raise SetupError(
                 "An OceanBase database is dropped when the command ends, and this command needs one that lasts. "
                 "Run a server on your cluster, and name it in POWERCONTEXT_CLIENT_SERVER_URL."
             )
-        folder = folder or self.supervisor.folder(database)
-        folder.mkdir(parents=True, exist_ok=True)
-        with self._database(database, folder) as ready, self._serving({folder: ready}) as (server,):
-            yield server
+        with ExitStack() as stack:
+            scratch = self._memory if name == "sqlite" else self.supervisor  # on SQLite every request commits
+            home = home or stack.enter_context(scratch.temporary_folder(name))
+            home.mkdir(parents=True, exist_ok=True)
+            if name == "sqlite":
+                yield sqlite(home)
+            else:
+                yield stack.enter_context((self._seekdb if name == "seekdb" else self._oceanbase)(home, settings))
 
     @contextmanager
-    def on_throwaway_sqlite(self, count: int) -> Iterator[list[Server]]:
-        """Servers that are set up for throughput. Every request commits, so their data is in memory if it can be."""
-        with Supervisor(in_memory=True) as memory:
-            homes = [memory.folder("sqlite") for _ in range(count)]
-            with self._serving({home: databases.sqlite(home) for home in homes}, pinned=True) as servers:
-                yield servers
+    def serving(self, database: Database, settings: Settings) -> Iterator[Server]:
+        with ExitStack() as stack:
+            port = stack.enter_context(reserved_port())
+            scratch = stack.enter_context(self.supervisor.temporary_folder("server"))
+            address = {f"{SERVER_PREFIX}HTTP_PORT": str(port), f"{SERVER_PREFIX}AUTH_TOKEN": self._token}
+            environment = {**_environment(database, settings, scratch), **ALWAYS_SET, **address}
+            process = self._start(environment, database.home, scratch / "server.log")
+            stack.callback(process.stop)
+            client = stack.enter_context(closing(Client(f"http://127.0.0.1:{port}", self._token)))
+            process.wait_until(lambda: _is_listening(port), seconds=_START_SECONDS)  # it listens once it has started
+            yield Server(client, client.version(), database, process)
 
-    @contextmanager
-    def _serving(self, database_by_home: Mapping[Path, Database], *, pinned: bool = False) -> Iterator[list[Server]]:
-        """Only `pinned` servers can be several."""
-        token = secrets.token_hex(24)
-        self.on_secret(token)
-        homes, ports = list(database_by_home), free_ports(len(database_by_home))
-        shared = {"HTTP_HOST": "127.0.0.1", "ACCESS_MODE": "enforced", "AUTH_TOKEN": token}
-        copies = [
-            self._own_settings(home, {**shared, "HTTP_PORT": str(port), **database_by_home[home].settings})
-            for home, port in zip(homes, ports, strict=True)
-        ]
-        env = {**self._environment(), **copies[0], server_main.COPIES: json.dumps(copies if pinned else [])}
-        command = self._command("run", "--no-env-file")
-        process = self.supervisor.start("The PowerContext server", command, env=env, cwd=homes[0])
-        try:
-            clients = [Client(f"http://127.0.0.1:{port}", token) for port in ports]
-            process.wait_until(
-                lambda: all(map(_is_listening, ports)) and all(map(_is_ready, clients)), seconds=_START_SECONDS
-            )
-            process.popen.send_signal(server_main.READY)
-            yield [
-                Server(client, client.version(), database.identify(), process)
-                for client, database in zip(clients, database_by_home.values(), strict=True)
-            ]
-        finally:
-            process.stop()
-
-    def migrate(self, database: Database, home: Path) -> None:
+    def migrate(self, database: Database, settings: Settings) -> None:
         """Gives an empty database its schema. A server does that by itself only on an embedded one."""
-        env = self._environment() | self._own_settings(home, database.settings)
+        env = _environment(database, settings, self.supervisor.folder("tmp"))
 
         def step(name: str, *options: str) -> str:
-            common = ("--evidence-dir", str(home / "migration"), "--lock-coordination", "single-host")
-            command = self._command("db-migrate", name, *common, *options)
-            return self.supervisor.run(f"PowerContext's `db-migrate {name}`", command, env=env, cwd=home)
+            common = ("--evidence-dir", str(database.home / "migration"), "--lock-coordination", "single-host")
+            command = self._command("server", "db-migrate", name, *common, *options)
+            return self.supervisor.run(f"PowerContext's `db-migrate {name}`", command, env=env, cwd=database.home)
 
         plan = step("plan", "--backup", "auto")
         if not (plan_id := re.search(r'"plan_id": "([^"]+)"', plan)):
@@ -98,55 +110,90 @@ class PrivateServers:
         step("apply", "--backup", "auto", "--plan-id", plan_id[1], "--yes", "--maintenance-confirmed")
         step("verify")
 
+    def _start(self, environment: Settings, home: Path, log: Path) -> Process:
+        if self._stock:
+            return self.supervisor.start(SERVER, self._command(*SERVER_ARGUMENTS), env=environment, cwd=home, log=log)
+        return self._fork_server().fork(environment, home, log)
+
+    def _fork_server(self) -> ForkServer:
+        def start() -> ForkServer:
+            return ForkServer(self.runtime, self.supervisor, _inherited())
+
+        return self._started("fork server", start, is_alive=lambda each: each.process.is_alive).result()
+
     def _command(self, *arguments: str) -> list[str | Path]:
-        return [self.runtime.python, "-I", server_main.__file__, "server", *arguments]
-
-    def _environment(self) -> dict[str, str]:
-        # Providers' keys, proxies and certificates pass through; exporters and other deployments' settings do not.
-        dropped = ("POWERCONTEXT_", "OTEL_", "LOGFIRE_")
-        inherited = {name: value for name, value in os.environ.items() if not name.upper().startswith(dropped)}
-        no_proxy = ",".join(filter(None, ("127.0.0.1", setting("NO_PROXY"))))
-        return {**inherited, **self.settings, **NO_CALLS_HOME, "NO_PROXY": no_proxy, "no_proxy": no_proxy}
-
-    def _own_settings(self, home: Path, ours: Mapping[str, str]) -> dict[str, str]:
-        return {
-            **{SERVER_PREFIX + name: value for name, value in ours.items()},
-            "POWERCONTEXT_HOME": str(home),
-            "TMPDIR": str(self.supervisor.folder("tmp")),  # a server that is killed leaves its migration bundle there
-        }
+        return [self.runtime.python, "-I", self.runtime.folder / "bin/powercontext", *arguments]
 
     @contextmanager
-    def _database(self, name: str, folder: Path) -> Iterator[Database]:
-        if name == "sqlite":
-            yield databases.sqlite(folder)
-            return
-        if name == "oceanbase":
-            from harness.system.oceanbase import disposable_database
+    def _oceanbase(self, home: Path, settings: Settings) -> Iterator[Database]:
+        def connect() -> "DisposableDatabases":
+            from harness.system.oceanbase import DisposableDatabases
 
-            with disposable_database(self.supervisor, self.announce) as database:
-                if not self.runtime.versions["powercontext"].startswith("1.3."):  # 1.3 makes its schema as it starts
-                    self.announce("Migrating a new OceanBase database, which takes a few minutes")
-                    self.migrate(database, folder)
-                yield database
-            return
-        if not (folder / "store").exists():
-            databases.copy_seekdb_data(self._seekdb_template(), folder)
-        with databases.seekdb(folder, self.runtime, self.supervisor) as database:
+            return self._until_the_end.enter_context(closing(DisposableDatabases(self.supervisor, self._announce)))
+
+        def migrate(database: Database) -> None:
+            if not self.runtime.versions["powercontext"].startswith("1.3."):  # 1.3 makes its schema as it starts
+                self._announce("Migrating a new OceanBase database, which takes a few minutes")
+                self.migrate(database, settings)
+
+        with self._started("oceanbase", connect).result().lend(home, digest_of(_shaping(settings)), migrate) as lent:
+            yield lent
+
+    @contextmanager
+    def _seekdb(self, home: Path, settings: Settings) -> Iterator[Database]:
+        from harness.system import seekdb
+
+        def migrate(template: Path) -> None:
+            with self.supervisor.temporary_folder("seekdb") as new:
+                with seekdb.running_seekdb(new, self.runtime, self.supervisor) as empty, self.serving(empty, settings):
+                    pass
+                seekdb.copy_data(new, template)
+
+        def find_template() -> Path:
+            code = tree_digest(self.runtime.folder / SITE_PACKAGES / "powercontext", ignore=("__pycache__",))
+            key = digest_of([code, self.runtime.versions.get("pylibseekdb"), _shaping(settings)])
+            what = f"the seekdb template for PowerContext {self.runtime.build.label}, which takes a few minutes"
+            return cached("seekdb-templates", key, what, migrate, self._announce)
+
+        if not seekdb.has_data(home):
+            seekdb.copy_data(self._started(f"seekdb {_shaping(settings)}", find_template).result(), home)
+        with seekdb.running_seekdb(home, self.runtime, self.supervisor) as database:
             yield database
 
-    def _seekdb_template(self) -> Path:
-        def migrate(template: Path) -> None:
-            folder = self.supervisor.folder("seekdb")
-            with databases.seekdb(folder, self.runtime, self.supervisor) as database, self._serving({folder: database}):
-                pass
-            databases.copy_seekdb_data(folder, template)
 
-        # Any code may shape the schema, and so may the models' settings. Their addresses and keys do not.
-        code = tree_digest(self.runtime.folder / SITE_PACKAGES / "powercontext", ignore=("__pycache__",))
-        shaping = {name: value for name, value in self.settings.items() if not name.endswith(("_BASE_URL", "_KEY"))}
-        key = digest_of([code, self.runtime.versions.get("pylibseekdb"), shaping])
-        what = f"the migrated seekdb template for PowerContext {self.runtime.build.label}, which takes a few minutes"
-        return cached("seekdb-templates", key, what, migrate, self.announce)
+def _shaping(settings: Settings) -> dict[str, str]:
+    """The settings that may shape a database's schema. The models' addresses and keys do not."""
+    return {name: value for name, value in settings.items() if not name.endswith(("_BASE_URL", "_KEY"))}
+
+
+def _inherited() -> dict[str, str]:
+    # Providers' keys, proxies and certificates pass through; exporters and other deployments' settings do not.
+    dropped = ("POWERCONTEXT_", "OTEL_", "LOGFIRE_")
+    inherited = {name: value for name, value in os.environ.items() if not name.upper().startswith(dropped)}
+    no_proxy = ",".join(filter(None, ("127.0.0.1", setting("NO_PROXY"))))
+    return {**inherited, **NO_CALLS_HOME, "NO_PROXY": no_proxy, "no_proxy": no_proxy}
+
+
+def _environment(database: Database, settings: Settings, scratch: Path) -> dict[str, str]:
+    return {
+        **_inherited(),
+        **settings,
+        **{SERVER_PREFIX + name: value for name, value in database.settings.items()},
+        "POWERCONTEXT_HOME": str(database.home),
+        "TMPDIR": str(scratch),  # a server that is killed leaves its migration bundle there
+    }
+
+
+@contextmanager
+def reserved_port() -> Iterator[int]:
+    """A loopback port that a server can listen on, and that Linux gives to no other socket in the meantime."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
+        holder.bind(("127.0.0.1", 0))
+        port = holder.getsockname()[1]
+        if sys.platform != "linux":
+            holder.close()
+        yield port
 
 
 def free_ports(count: int) -> list[int]:
@@ -157,11 +204,3 @@ def free_ports(count: int) -> list[int]:
 def _is_listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
-def _is_ready(client: Client) -> bool:
-    try:
-        client.call("GET", "/health/ready")
-    except ServerError:
-        return False
-    return True

@@ -1,6 +1,7 @@
 """Child processes and scratch folders that cannot outlive the harness, even when it is killed."""
 
 import os
+import re
 import secrets
 import shutil
 import signal
@@ -9,50 +10,76 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import IO, Protocol, Self
 
 from harness.errors import SetupError
 
 # The harness holds the other end of standard input. When that closes, the watcher kills the whole process group.
 _TETHER = 'exec 9<&0 </dev/null; (read -r _ <&9; kill -KILL 0) >/dev/null 2>&1 & exec "$@" 9<&-'
 _REMOVE_AFTER_US = 'read -r _; rm -rf "$1" || { sleep 1; rm -rf "$1"; }'
+_EXCEPTION = re.compile(r"^Traceback \(.*\n(?: .*\n)+(.+)", re.MULTILINE)
 _MEMORY = Path("/dev/shm")
 _ROOM_IN_MEMORY = 2**30  # a container often has only 64 MB there
+
+
+class Child(Protocol):
+    """What we need of `subprocess.Popen`. Closing `stdin` ends the child's whole process group."""
+
+    @property
+    def pid(self) -> int: ...
+    @property
+    def stdin(self) -> IO[bytes] | None: ...
+    def poll(self) -> int | None: ...
+    def wait(self, timeout: float | None = None) -> int: ...
 
 
 @dataclass(frozen=True)
 class Process:
     name: str
-    popen: subprocess.Popen[bytes]
+    popen: Child
     log: Path
+
+    @property
+    def is_stopped(self) -> bool:
+        return not self.popen.stdin or self.popen.stdin.closed
+
+    @property
+    def is_alive(self) -> bool:
+        return self.popen.poll() is None
 
     def wait_until(self, is_ready: Callable[[], bool], *, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         while not is_ready():
-            if self.popen.poll() is not None:
-                raise self.failure(f"exited with status {self.popen.returncode}")
+            if (status := self.popen.poll()) is not None:
+                raise self.failure(ending(status))
             if time.monotonic() > deadline:
                 raise self.failure(f"was not ready after {seconds:g} s")
             time.sleep(0.02)
 
     def failure(self, what: str) -> SetupError:
-        tail = self.log.read_text(errors="replace").strip().splitlines()[-12:] if self.log.exists() else []
-        return SetupError("\n".join([f"{self.name} {what}.", *tail]))
+        """An error that leads with the last exception in the log, and goes on with the log's end."""
+        log = self.log.read_text(errors="replace") if self.log.exists() else ""
+        cause = f": {exceptions[-1]}" if (exceptions := _EXCEPTION.findall(log)) else "."
+        return SetupError("\n".join([f"{self.name} {what}{cause}", *log.strip().splitlines()[-12:]]))
 
     def stop(self, *, grace_seconds: float = 0) -> None:
-        if grace_seconds:
-            self.popen.terminate()
-            with suppress(subprocess.TimeoutExpired):
+        if grace_seconds and self.is_alive:
+            with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+                os.kill(self.popen.pid, signal.SIGTERM)
                 self.popen.wait(grace_seconds)
-        if self.popen.stdin and not self.popen.stdin.closed:  # until then the watcher keeps the group's ID ours
+        if self.popen.stdin and not self.is_stopped:  # until then the watcher keeps the group's ID ours
             with suppress(ProcessLookupError):
                 os.killpg(self.popen.pid, signal.SIGKILL)
             self.popen.stdin.close()
         self.popen.wait()
+
+
+def ending(status: int) -> str:
+    return f"exited with status {status}" if status >= 0 else f"was ended by {signal.Signals(-status).name}"
 
 
 class Supervisor:
@@ -76,6 +103,14 @@ class Supervisor:
     def folder(self, name: str) -> Path:
         return Path(tempfile.mkdtemp(prefix=f"{name}-", dir=self.scratch))
 
+    @contextmanager
+    def temporary_folder(self, name: str) -> Iterator[Path]:
+        """A folder that is removed when the block ends."""
+        try:
+            yield (folder := self.folder(name))
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
     def start(
         self,
         name: str,
@@ -84,23 +119,34 @@ class Supervisor:
         env: Mapping[str, str] | None = None,
         cwd: Path | None = None,
         stdout: int | None = None,
+        log: Path | None = None,
     ) -> Process:
         """Starts a command. Its output goes to a log, except that `stdout` may name another descriptor."""
         with self._lock:
             if self.closed:
                 raise SetupError(f"{name} was not started: the run is ending.")
-            with tempfile.NamedTemporaryFile(suffix=".log", dir=self.scratch, delete=False) as log:
+            with (log := log or self.scratch / f"{secrets.token_hex(6)}.log").open("ab") as output:
                 popen = subprocess.Popen(
                     ["/bin/sh", "-c", _TETHER, "sh", *command],
                     stdin=subprocess.PIPE,
-                    stdout=log if stdout is None else stdout,
-                    stderr=log,
+                    stdout=output if stdout is None else stdout,
+                    stderr=output,
                     env=env,
                     cwd=cwd,
                     start_new_session=True,
                 )
-            self._processes.append(process := Process(name, popen, Path(log.name)))
-            return process
+            return self._keep(Process(name, popen, log))
+
+    def adopt(self, process: Process) -> Process:
+        """Takes charge of a process that another of ours has forked."""
+        with self._lock:
+            if self.closed:
+                process.stop()
+            return self._keep(process)
+
+    def _keep(self, process: Process) -> Process:
+        self._processes = [*(each for each in self._processes if not each.is_stopped), process]
+        return process
 
     def run(
         self, name: str, command: Sequence[str | Path], *, env: Mapping[str, str] | None = None, cwd: Path | None = None

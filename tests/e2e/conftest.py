@@ -4,6 +4,7 @@ import pytest
 from deployment import Deployment, Model, Scope
 
 from harness.execution.conditions import Conditions
+from harness.execution.model_access import server_models
 from harness.execution.rig import Rig
 from harness.system.builds import resolve_build
 from harness.system.local_http import serving
@@ -31,8 +32,10 @@ def build_options(request):
 
 @pytest.fixture(scope="session")
 def servers(build_options):
-    with Rig(Conditions(resolve_build(build_options[1] if build_options else None)), print) as rig:
-        yield rig.private_servers()
+    """The private servers, and the settings that lead to the configured models."""
+    conditions = Conditions(resolve_build(build_options[1] if build_options else None))
+    with Rig(conditions, print) as rig, server_models(conditions, rig.runtime()) as models:
+        yield rig.servers.private(), models.environment
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,5 @@
 """A real PowerContext, seen only through its public interfaces."""
 
-import dataclasses
 import json
 import secrets
 import time
@@ -72,16 +71,15 @@ class Model:
 class Deployment(ExitStack):
     def __init__(self, servers, database, settings=None):
         super().__init__()
-        self.servers, self.database = servers, database
-        self._settings = {**servers.settings, **(settings or {})}
-        self._folder = servers.supervisor.folder(database)
+        (self.servers, configured), self.database = servers, database
+        self._settings = {**configured, **(settings or {})}
+        self._folder = self.servers.supervisor.folder(database)
         self.restart()
 
     def restart(self, **settings):
         """Kills the server and its database, and starts both again on the same data."""
         self.close()
-        servers = dataclasses.replace(self.servers, settings=self._settings | settings)
-        self.server = self.enter_context(servers.on(self.database, self._folder))
+        self.server = self.enter_context(self.servers.on(self.database, self._settings | settings, self._folder))
         self.client = self.server.client
 
 

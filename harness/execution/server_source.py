@@ -1,0 +1,89 @@
+"""Gives each run its server: a new one with an empty database, unless the run is meant to share one."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from harness.cache import Announce
+from harness.evidence.replay import ModelCall
+from harness.execution.conditions import Conditions
+from harness.execution.model_access import server_models
+from harness.system.once import StartedOnce
+from harness.system.private_servers import ALWAYS_SET, PrivateServers
+from harness.system.processes import Supervisor
+from harness.system.runtime import Runtime
+from harness.system.server import Server, external_server
+
+
+@dataclass(frozen=True)
+class LentServer:
+    server: Server
+    is_shared: bool
+    chosen_settings: Mapping[str, str] = field(default_factory=dict)
+    """Those that the harness gave the server, and not the user."""
+    model_calls: Sequence[ModelCall] = ()
+    """Grows as the server calls its models."""
+
+
+class ServerSource:
+    def __init__(
+        self,
+        conditions: Conditions,
+        runtime: Callable[[], Runtime],
+        supervisor: Supervisor,
+        announce: Announce,
+        data: Path | None,
+    ) -> None:
+        """The shared servers keep their databases under `data`, if it is given."""
+        self._conditions, self._runtime, self._data = conditions, runtime, data
+        self._supervisor, self._announce = supervisor, announce
+        self._started = StartedOnce()
+        self._until_the_end = ExitStack()
+
+    def warm_up(self) -> None:
+        """Begins the imports that every private server needs. What failed to start earlier is tried again."""
+        self._started.forget_failures()
+        if not self._conditions.external_url:
+            private = self._started("private", self._start_private)
+            if private.done() and not private.exception():
+                private.result().forget_failures()
+
+    def private(self) -> PrivateServers:
+        return self._started("private", self._start_private).result()
+
+    @contextmanager
+    def for_one_run(self, database: str, home: Path | None = None) -> Iterator[LentServer]:
+        """A server that nothing else uses. The user's own server is shared all the same."""
+        if self._conditions.external_url:
+            yield self.shared(database)
+            return
+        with (
+            server_models(self._conditions, self._runtime()) as models,
+            self.private().on(database, models.environment, home) as server,
+        ):
+            yield LentServer(server, False, {**ALWAYS_SET, **models.chosen}, models.calls)
+
+    def shared(self, database: str) -> LentServer:
+        """The server that lasts from run to run. One that has died is started again."""
+        if url := self._conditions.external_url:
+            return self._started("external", lambda: LentServer(external_server(url), True)).result()
+
+        def start() -> LentServer:
+            lent = self._until_the_end.enter_context(self.for_one_run(database, self._data and self._data / database))
+            return replace(lent, is_shared=True)
+
+        def is_alive(lent: LentServer) -> bool:
+            return bool(lent.server.process and lent.server.process.is_alive)
+
+        return self._started(database, start, is_alive=is_alive).result()
+
+    def close(self) -> None:
+        self._until_the_end.close()
+
+    def _start_private(self) -> PrivateServers:
+        conditions = self._conditions
+        servers = PrivateServers(
+            self._runtime(), self._supervisor, self._announce, conditions.redactor.add, conditions.stock
+        )
+        return self._until_the_end.enter_context(closing(servers))
