@@ -61,7 +61,6 @@ def run(tmp_path_factory):
     )
     with serving(lambda _: json_response({})) as url:
         requests("no-network", (url, "{}"))
-        requests("public-network", (url, "{}"), config='[environment]\nnetwork_mode = "public"\n')
         project.acceptance().expect(0)
     return project
 
@@ -100,8 +99,8 @@ def test_a_request_for_another_scope_is_refused_and_recorded(run):
     assert "scp_neighbour is not this run's own" in run.report("scopes")
 
 
-def test_the_network_is_there_only_when_the_task_asks(run):
-    assert (output(run, "no-network"), output(run, "public-network")) == ("unreachable", "200")
+def test_the_hosts_loopback_is_out_of_reach(run):
+    assert output(run, "no-network") == "unreachable"
 
 
 def path_where_these_fail(project, *programs):
@@ -123,6 +122,7 @@ def test_without_a_working_sandbox_nothing_runs(project, own_server, sandbox):
 NEEDS = {
     "the Dockerfile line `RUN touch /added`": {"files": {"environment/Dockerfile": "FROM debian\nRUN touch /added\n"}},
     "the image example/own:1": {"config": '[environment]\ndocker_image = "example/own:1"\n'},
+    "a public network": {"config": '[environment]\nnetwork_mode = "public"\n'},
     "the user nobody": {"config": '[agent]\nuser = "nobody"\n'},
     "docker-compose.yaml": {"files": {"environment/docker-compose.yaml": "services: {}\n"}},
     "its network policy (no-network, public)": {"config": '[agent]\nnetwork_mode = "no-network"\n'},

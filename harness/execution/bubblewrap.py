@@ -3,6 +3,7 @@
 import asyncio
 import marshal
 import os
+import random
 import shutil
 import socket
 import sys
@@ -14,12 +15,24 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import SetupError
-from harness.execution.guest.init import MAX_OUTPUT_BYTES, NAMESPACES
-from harness.execution.layout import ACP_RUNNER, AGENT_HOME, GUEST, KIT, NETWORK_FILES, mounts, read_only, write_kit
+from harness.execution.guest.files import MAX_COPY_BYTES
+from harness.execution.guest.init import NAMESPACES
+from harness.execution.layout import (
+    ACP_RUNNER,
+    AGENT_HOME,
+    ETC,
+    GUEST,
+    KIT,
+    Mounts,
+    forked_programs,
+    plain_programs,
+    write_kit,
+)
+from harness.execution.sandbox_limits import Limits
 from harness.execution.task_needs import TaskNeeds
 from harness.settings import NO_CALLS_HOME
 from harness.system.processes import Process, Supervisor
-from harness.system.runtime import BASE_PYTHON, Runtime
+from harness.system.runtime import BASE_PYTHON, SITE_PACKAGES, Runtime
 
 BASE_ENVIRONMENT = {
     "PATH": f"{KIT}/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
@@ -28,11 +41,11 @@ BASE_ENVIRONMENT = {
     **NO_CALLS_HOME,
 }
 
-_ISOLATION = [f"--unshare-{kind}" for kind in ("user", "pid", "ipc", "uts", "cgroup-try")]
+_ISOLATION = [f"--unshare-{kind}" for kind in ("user", "pid", "ipc", "uts", "net", "cgroup-try")]
 _ISOLATION += ["--uid", "0", "--gid", "0", "--cap-drop", "ALL", "--new-session"]
 _HOW_TO_GET_ONE = (
-    "Workloads never run without a sandbox. Install bubblewrap (`apt install bubblewrap`, or `make setup` where "
-    "micromamba exists) and allow user namespaces "
+    "Workloads never run without a sandbox. Install bubblewrap 0.7 or later (`apt install bubblewrap`, or "
+    "`make setup` where micromamba exists) and allow user namespaces "
     "(Ubuntu 24.04: `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`)."
 )
 
@@ -43,9 +56,8 @@ def find_bubblewrap(supervisor: Supervisor) -> str:
     if not (program := shutil.which("bwrap", path=places)):
         raise SetupError(f"bubblewrap (bwrap) is not installed. {_HOW_TO_GET_ONE}")
     try:
-        supervisor.run(
-            "bubblewrap", [program, *_ISOLATION, "--unshare-net", "--ro-bind", "/", "/", "--proc", "/proc", "true"]
-        )
+        mounts = ["--ro-bind", "/", "/", "--proc", "/proc", "--size", "4096", "--tmpfs", "/dev"]
+        supervisor.run("bubblewrap", [program, *_ISOLATION, *mounts, "true"])
     except SetupError as error:
         raise SetupError(f"{error}\n{_HOW_TO_GET_ONE}") from None
     return program
@@ -60,39 +72,58 @@ class Finished:
 
 @dataclass(frozen=True)
 class Sandbox:
-    description: str
     listener: socket.socket
     """Listens on the sandbox's own loopback, and is served from outside."""
     control: socket.socket
+    logs: int
+    """A descriptor of the sandbox's folder of logs, whose size is its limit on output."""
     scratch: Path
+    limits: Limits
+    writable: list[str]
+    description = "bubblewrap, no network but the gateway"
+
+    async def begin(self, workdir: str) -> None:
+        """Starts to hold the limits. A reset returns to how the sandbox is now."""
+        await self.operate("write_files", "/etc", [(name, 0o644, text.encode()) for name, text in ETC.items()])
+        cores = list(os.sched_getaffinity(0))
+        if self.limits.cpus:  # at random, so that sandboxes do not all share the first core
+            cores = random.sample(cores, min(len(cores), int(self.limits.cpus)))
+        await self.operate("write_files", workdir, [])
+        await self.operate("begin", self.writable, self.limits.in_bytes, cores)
 
     async def run(self, command: str, *, cwd: str, env: Mapping[str, str]) -> Finished:
         return await self._request("run", command, cwd, {**BASE_ENVIRONMENT, **env})
 
-    async def operate(self, operation: str, path: str | list[str], *arguments: Any) -> Any:
-        """Has the sandbox's first process do one of its file operations."""
-        done = await self._request(operation, path, *arguments)
+    async def operate(self, operation: str, subject: str | list[str] | None, *arguments: Any) -> Any:
+        """Has the sandbox's first process do one of its operations."""
+        done = await self._request(operation, subject, *arguments)
         if done.status:
-            raise SetupError(f"{operation} {path} failed in the sandbox: {done.stderr.decode(errors='replace')}")
+            raise SetupError(f"{operation} {subject} failed in the sandbox: {done.stderr.decode(errors='replace')}")
         return marshal.loads(done.stdout)
 
     async def _request(self, *request: Any) -> Finished:
         with ExitStack() as stack:
             # Files rather than pipes: a background process that keeps them open must not keep us waiting.
+            outputs_folder = f"/proc/self/fd/{self.logs}/." if request[0] == "run" else self.scratch
             streams = [
-                stack.enter_context(tempfile.TemporaryFile(buffering=0, dir=self.scratch)).fileno() for _ in range(3)
+                stack.enter_context(tempfile.TemporaryFile(buffering=0, dir=folder)).fileno()
+                for folder in (self.scratch, outputs_folder, outputs_folder)
             ]
             os.pwrite(streams[0], marshal.dumps(request), 0)
             ours, theirs = map(stack.enter_context, socket.socketpair())
             socket.send_fds(self.control, [b"request"], [theirs.fileno(), *streams])
             theirs.close()
             ours.setblocking(False)
-            if not (status := await asyncio.get_running_loop().sock_recv(ours, 1)):
+            if not (answer := await asyncio.get_running_loop().sock_recv(ours, 16)):
                 raise SetupError("The sandbox ended while a command was running.")
-            outputs = (
-                os.pread(stream, min(os.fstat(stream).st_size, 2 * MAX_OUTPUT_BYTES), 0) for stream in streams[1:]
-            )
-            return Finished(status[0], *outputs)
+            if passed_limit := answer[1:].decode():
+                raise self.limits.passed(passed_limit)
+            return Finished(answer[0], *(os.pread(each, self._size(each), 0) for each in streams[1:]))
+
+    def _size(self, stream: int) -> int:
+        if (size := os.fstat(stream).st_size) > 2 * MAX_COPY_BYTES:  # a file with holes takes no room
+            raise self.limits.passed("output")
+        return size
 
 
 class Sandboxes:
@@ -108,7 +139,10 @@ class Sandboxes:
         plugin: bool,
         stock: bool,
     ) -> None:
-        """Without `plugin`, neither it nor PowerContext's client is installed in the sandbox."""
+        """Without `plugin`, neither it nor PowerContext's client is installed in the sandbox.
+
+        With `stock` there are no fork servers.
+        """
         self._program = program
         self._supervisor = supervisor
         runner: list[str | Path] = ["runner", runtime.runner_sdk, ACP_RUNNER]
@@ -117,12 +151,13 @@ class Sandboxes:
             "-I",
             GUEST / "forkserver.py",
         ]
-        self._fork_servers = [
-            self._start(f"The fork server for {role[0]}", [*command, *role]) for role in (["bub"], runner)
-        ]
-        self._mounts = mounts(
+        roles: list[list[str | Path]] = [] if stock else [["bub"], runner]
+        self._fork_servers = [self._start(f"The fork server for {role[0]}", [*command, *role]) for role in roles]
+        packages = runtime.folder / SITE_PACKAGES if plugin else runtime.dependencies
+        programs = plain_programs(packages, runtime.runner_sdk, runtime.dependencies) if stock else forked_programs()
+        self._mounts = Mounts(
             [runtime.folder if plugin else runtime.runner_sdk, runtime.dependencies],
-            write_kit(supervisor.folder("kit")),
+            write_kit(supervisor.folder("kit"), programs),
             hidden,
         )
         for process, control in self._fork_servers:
@@ -131,28 +166,30 @@ class Sandboxes:
 
     @contextmanager
     def open(self, needs: TaskNeeds) -> Iterator[Sandbox]:
-        host_network = needs.network == "public"
-        network = read_only(NETWORK_FILES) if host_network else ["--unshare-net"]
         init: list[str | Path] = [BASE_PYTHON, "-I", "-S", GUEST / "init.py"]
-        options = [*_ISOLATION, "--as-pid-1", "--hostname", "sandbox", "--chdir", "/", *self._mounts, *network]
+        options = [
+            *_ISOLATION,
+            "--as-pid-1",
+            "--hostname",
+            "sandbox",
+            "--chdir",
+            "/",
+            *self._mounts.options(needs.limits),
+        ]
         process, control = self._start("The sandbox", [self._program, *options, *init])
         with ExitStack() as stack:
             stack.callback(process.stop)
             stack.callback(process.popen.wait)
             stack.enter_context(control)  # closing it ends the sandbox
-            _, descriptors, _, _ = socket.recv_fds(control, 16, 1 + len(NAMESPACES))
+            _, descriptors, _, _ = socket.recv_fds(control, 16, 2 + len(NAMESPACES))
             if not descriptors:
                 raise process.failure("did not start")
             listener = stack.enter_context(socket.socket(fileno=descriptors[0]))
-            for namespace in descriptors[1:]:
-                stack.callback(os.close, namespace)
-            # The host's network namespace cannot be joined from inside a user namespace, and need not be.
-            joined = [
-                fd for name, fd in zip(NAMESPACES, descriptors[1:], strict=True) if name != "net" or not host_network
-            ]
-            self._send_fork_servers_into(joined)
-            description = f"bubblewrap, {'host network' if host_network else 'no network but the gateway'}"
-            yield Sandbox(description, listener, control, self._supervisor.scratch)
+            for descriptor in descriptors[1:]:
+                stack.callback(os.close, descriptor)
+            logs, *namespaces = descriptors[1:]
+            self._send_fork_servers_into(namespaces)
+            yield Sandbox(listener, control, logs, self._supervisor.scratch, needs.limits, self._mounts.writable)
 
     def _send_fork_servers_into(self, namespaces: list[int]) -> None:
         for process, control in self._fork_servers:

@@ -21,9 +21,10 @@ from harness.system.private_servers import free_ports
 from harness.system.processes import Supervisor
 
 CONTAINER_HOME = f"{SOCKETS}/home"
-START_AGENT = f"{KIT}/python3 -I {KIT}/guest/container.py start {KIT}"
+START_AGENT = f"{KIT}/start-agent"
 END_AGENT_PROCESSES = f"{KIT}/python3 -I -S {KIT}/guest/container.py sweep"
 
+_AGENT_MB = 512  # a container's limit on memory covers Bub and Harbor's runner too
 _NETWORKS: dict[Network, str] = {
     "no-network": "no network but the gateway",
     "public": "public network",
@@ -44,6 +45,10 @@ remove() {
 read -r calm
 remove "$1"
 [ -n "$calm" ] || { sleep 2; remove "$1"; }
+"""
+_USAGE = """
+container=$(docker compose --project-name "$1" ps --all --quiet main)
+docker inspect --size --format '{{.State.OOMKilled}} {{json .SizeRw}}' "$container"
 """
 
 
@@ -100,6 +105,12 @@ class Container:
             raise SetupError(f"The agent's Python did not start in the container: {cause}")
         threading.Thread(target=Tunnel(inner.stdout, inner.stdin).deliver, args=(self._connect,), daemon=True).start()
 
+    def usage(self, project: str) -> tuple[bool, int]:
+        """Whether the container has run out of memory, and how many bytes it has stored."""
+        found = self.supervisor.run("`docker inspect`", ["sh", "-c", _USAGE, "sh", project])
+        ran_out_of_memory, stored = found.split()[-2:]
+        return ran_out_of_memory == "true", int(stored)
+
     def _connect(self) -> socket.socket:
         connection = socket.socket(socket.AF_UNIX)
         connection.connect_ex(str(self.overlay.with_name("gateway")))  # fails only once the run is over
@@ -137,6 +148,7 @@ class Containers:
                 {"type": "bind", "source": str(source).replace("$", "$$"), "target": target, "read_only": True}
                 for target, source in mounts.items()
             ],
+            **dict.fromkeys(("mem_limit", "memswap_limit"), f"{needs.limits.memory_mb + _AGENT_MB}m"),
             "stop_grace_period": "0s",  # Harbor's first process ignores SIGTERM, which would cost ten seconds
             **({"network_mode": "none"} if network == "no-network" else {}),
         }

@@ -1,5 +1,8 @@
 """Harbor's own Docker environment, with the agent started inside. It overrides some of Harbor's private names."""
 
+import asyncio
+import shlex
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +16,8 @@ from harness.execution.docker import START_AGENT, open_container
 from harness.settings import NO_CALLS_HOME
 
 _AGENT_SETTINGS = ("BUB_", "POWERCONTEXT_")
+_KEPT_WORKDIR = "/logs/verifier/workdir"  # a folder of the host's, which outlasts the container
+_SECONDS_BETWEEN_CHECKS = 2
 
 
 class ContainerEnvironment(DockerEnvironment):
@@ -36,6 +41,29 @@ class ContainerEnvironment(DockerEnvironment):
         await super().start(force_build)
         if not self.extra_docker_compose_paths:  # a verifier's own container, where no agent runs
             return
+        await self._start_agent()
+
+    async def reset_between_steps(self) -> None:
+        """Replaces the container with a new one from the same image."""
+        if (lasting := self._container.needs.outlasts_a_step) == "every file":
+            return
+        workdir = None
+        if lasting == "the working folder":
+            if (workdir := shlex.quote(await self._as_root("pwd"))) == "/":
+                raise SetupError("In a container, a paired task needs a WORKDIR other than /.")
+            await self._as_root(f"rm -rf {_KEPT_WORKDIR} && cp -a {workdir} {_KEPT_WORKDIR}")
+        await self._run_docker_compose_command(["up", "--detach", "--wait", "--force-recreate", "--renew-anon-volumes"])
+        if workdir:
+            await self._as_root(f"shopt -s dotglob && rm -rf {workdir}/* && cp -aT {_KEPT_WORKDIR} {workdir}")
+        await self._as_root("shopt -s dotglob && rm -rf /logs/{agent,verifier,artifacts}/*")
+        await self._start_agent()
+
+    async def _as_root(self, command: str) -> str:
+        if (done := await self.exec(command, user="root")).return_code:
+            raise SetupError(f"The container could not be reset between steps: {_tail(done)}")
+        return (done.stdout or "").strip()
+
+    async def _start_agent(self) -> None:
         self._container.connect_gateway(_sanitize_docker_compose_project_name(self.session_id))
         for user in self._container.needs.agent_users:
             started = await self.exec(START_AGENT, cwd="/", env=NO_CALLS_HOME, user=user)
@@ -44,10 +72,50 @@ class ContainerEnvironment(DockerEnvironment):
 
     async def _compose_exec(self, command: str, *, env: dict[str, str] | None, **options: Any) -> ExecResult:
         self._hidden_settings = {name: value for name, value in (env or {}).items() if name.startswith(_AGENT_SETTINGS)}
+        running = asyncio.ensure_future(super()._compose_exec(command, env=env, **options))
         try:
-            return await super()._compose_exec(command, env=env, **options)
+            while True:
+                finished, _ = await asyncio.wait([running], timeout=_SECONDS_BETWEEN_CHECKS)
+                await self._enforce_limits()
+                if finished:
+                    return running.result()
         finally:
+            running.cancel()
             self._hidden_settings = {}
+
+    async def _enforce_limits(self) -> None:
+        """Docker holds the limit on memory, but can limit storage only on XFS, and a mounted folder not at all."""
+        project = _sanitize_docker_compose_project_name(self.session_id)
+        ran_out_of_memory, stored = await asyncio.to_thread(self._container.usage, project)
+        limits = self._container.needs.limits
+        folders = (self.trial_paths.agent_dir, self.trial_paths.verifier_dir, self.trial_paths.artifacts_dir)
+        kept = self.trial_paths.verifier_dir / Path(_KEPT_WORKDIR).name
+        if ran_out_of_memory:
+            raise limits.passed("memory")
+        if stored > limits.in_bytes["storage"]:
+            raise limits.passed("storage")
+        if sum(map(_size, folders)) - _size(kept) > limits.in_bytes["output"]:
+            raise limits.passed("output")
+
+    async def _collect_buffered_output(  # type: ignore[override]
+        self, process: asyncio.subprocess.Process, **options: Any
+    ) -> ExecResult:
+        """Harbor's own would keep all that a command prints."""
+        limits, printed = self._container.needs.limits, bytearray()
+        assert process.stdout
+        if process.stdin:
+            process.stdin.write(options["stdin_data"])
+            process.stdin.close()
+        try:
+            async with asyncio.timeout(options["timeout_sec"] or None):
+                while chunk := await process.stdout.read(2**16):
+                    printed += chunk
+                    if len(printed) > limits.in_bytes["output"]:
+                        raise limits.passed("output")
+                return ExecResult(stdout=printed.decode(errors="replace") or None, return_code=await process.wait())
+        finally:
+            if process.returncode is None:
+                process.kill()
 
     def _compose_env_vars(self, include_os_env: bool = True) -> dict[str, str]:
         return super()._compose_env_vars(include_os_env) | self._hidden_settings
@@ -87,6 +155,14 @@ def _keep_regular_files(path: Path) -> None:
     elif path.is_dir():
         for entry in path.iterdir():
             _keep_regular_files(entry)
+
+
+def _size(folder: Path) -> int:
+    size = 0
+    for path in folder.rglob("*"):
+        with suppress(OSError):  # the container is still at work in it
+            size += path.lstat().st_size
+    return size
 
 
 def _tail(result: ExecResult) -> str:

@@ -40,7 +40,8 @@ def kit_mounts(
     shutil.copy(ACP_RUNNER, kit)
     for folder in (*parts, "runner/bin"):
         (kit / folder).mkdir(parents=True)
-    for name, text in _SCRIPTS.items():
+    start = f"exec {KIT}/python3 -I {KIT}/guest/container.py start {KIT}{' --stock' if stock else ''}"
+    for name, text in {**_SCRIPTS, "start-agent": start}.items():
         (kit / name).write_text(f"#!/bin/sh\n{text}\n")
     for path in (kit, *kit.rglob("*")):
         path.chmod(0o755)

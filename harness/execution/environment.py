@@ -5,6 +5,8 @@ agent makes can lead nowhere else.
 """
 
 import asyncio
+import re
+import sys
 from collections.abc import Sequence
 from contextvars import ContextVar
 from pathlib import Path, PurePath, PurePosixPath
@@ -12,11 +14,18 @@ from pathlib import Path, PurePath, PurePosixPath
 from harbor.environments.base import BaseEnvironment, ExecResult
 from harbor.environments.capabilities import EnvironmentCapabilities
 
+from harness.errors import SetupError
 from harness.execution.bubblewrap import Sandbox
-from harness.execution.task_needs import TaskNeeds
+from harness.execution.task_needs import READ_ONLY_ERROR, TaskNeeds
+from harness.execution.task_scripts import SYSTEM_FOLDERS
 
 # Harbor builds environments from a configuration that it also writes to disk, so live objects travel beside it.
 open_sandbox: ContextVar[tuple[Sandbox, TaskNeeds]] = ContextVar("open_sandbox")
+
+_STEP_LOGS = ["/logs/agent/acp-events.jsonl", "/logs/verifier/test-stdout.txt"]
+_SYSTEM_PATH = rf"(?<![A-Za-z])((?:{'|'.join(map(re.escape, (*SYSTEM_FOLDERS, '/etc', sys.base_prefix)))})/[\w./+-]*)"
+# The kernel tells only the program whose write it refuses, so what that program printed is all there is to go by.
+_REFUSED_WRITE = re.compile(rf"{_SYSTEM_PATH}\S{{0,8}}: {READ_ONLY_ERROR}|{READ_ONLY_ERROR}\W+{_SYSTEM_PATH}")
 
 
 class BubblewrapEnvironment(BaseEnvironment):
@@ -32,11 +41,15 @@ class BubblewrapEnvironment(BaseEnvironment):
         self._sandbox, self._needs = open_sandbox.get()
 
     async def start(self, force_build: bool) -> None:
-        await self._sandbox.operate("write_files", self._needs.workdir, [])
+        await self._sandbox.begin(self._needs.workdir)
         await self._upload_environment_dir_after_start()
 
     async def stop(self, delete: bool) -> None:
         """The collector, which opened the sandbox, closes it."""
+
+    async def reset_between_steps(self) -> None:
+        if (lasting := self._needs.outlasts_a_step) != "every file":
+            await self._sandbox.operate("reset", self._needs.workdir if lasting == "the working folder" else None)
 
     async def exec(
         self,
@@ -51,7 +64,16 @@ class BubblewrapEnvironment(BaseEnvironment):
             self._sandbox.run(command, cwd=cwd or self._needs.workdir, env=merged), timeout_sec
         )
         stdout, stderr = (output.decode(errors="replace") for output in (done.stdout, done.stderr))
+        if self._needs.watch_for_refused_writes:
+            await self._fail_on_a_refused_write(stdout, stderr)
         return ExecResult(stdout=stdout, stderr=stderr, return_code=done.status)
+
+    async def _fail_on_a_refused_write(self, *outputs: str) -> None:
+        logged = await self._sandbox.operate("lines_with", _STEP_LOGS, READ_ONLY_ERROR.encode())
+        for text in (*outputs, *(line.decode(errors="replace") for line in logged)):
+            if READ_ONLY_ERROR in text and (found := _REFUSED_WRITE.search(text)):
+                path = found[1] or found[2]
+                raise SetupError(f"This task needs a container, for its write to {path}. Pass --sandbox docker.")
 
     async def upload_file(self, source_path: Path | str, target_path: str) -> None:
         source, target = Path(source_path), PurePosixPath(target_path)

@@ -14,9 +14,11 @@ from harness.execution.bubblewrap import Sandbox
 from harness.execution.docker import Container, open_container
 from harness.execution.environment import BubblewrapEnvironment, open_sandbox
 from harness.execution.harbor_internals import QuietJob
+from harness.execution.harbor_steps import extend_steps
 from harness.execution.task_needs import TaskNeeds
 
 warnings.filterwarnings("ignore", "Task.checksum", DeprecationWarning)
+extend_steps()
 
 
 def run_job(
@@ -68,7 +70,7 @@ def _environment(sandbox: Sandbox | Container) -> EnvironmentConfig:
         return EnvironmentConfig(import_path=_import_path(ContainerEnvironment), extra_docker_compose=[sandbox.overlay])
     return EnvironmentConfig(
         import_path=_import_path(BubblewrapEnvironment),
-        cpu_enforcement_policy=ResourceMode.IGNORE,
+        cpu_enforcement_policy=ResourceMode.IGNORE,  # the sandbox holds its limits by itself
         memory_enforcement_policy=ResourceMode.IGNORE,
     )
 

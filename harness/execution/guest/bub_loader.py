@@ -7,6 +7,7 @@ import os
 import runpy
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib import import_module, metadata
 
@@ -34,7 +35,8 @@ def load_bub() -> Callable[[list[str]], object]:
     for module in _MODULES:
         import_module(module)
     for plugin in entry_points(group="bub"):
-        plugin.load()  # Bub would only warn, and an agent without the plugin proves nothing
+        with suppress(Exception):  # each step then reports it, with the traceback
+            plugin.load()
     _remember_tool_schemas()
     import_module("httpx").AsyncHTTPTransport()  # OpenSSL sets itself up on first use
     return lambda _: runpy.run_module("bub", run_name="__main__")

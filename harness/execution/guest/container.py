@@ -2,6 +2,7 @@
 
 `container.py start KIT` leaves two fork servers running as the calling user, one for Bub and one for Harbor's runner.
 They adopt every orphan below them, so `container.py sweep` can end all that an agent started, and nothing else.
+With `--stock` after KIT they load nothing, and each launch is a new interpreter.
 """
 
 import ctypes
@@ -27,7 +28,7 @@ else:
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def start(kit: str) -> None:
+def start(kit: str, *, stock: bool) -> None:
     if os.path.exists(f"{_address('bub')}.pid"):  # another name for a user who has them already
         return
     sys.executable = f"{kit}/python3"
@@ -37,6 +38,12 @@ def start(kit: str) -> None:
         "bub": bub_loader.load_bub,
         "runner": lambda: forkserver.load_runner(f"{kit}/runner-sdk", f"{kit}/acp_runner.py"),
     }
+    if stock:
+        packages = f"{kit}/plugin:{kit}/dependencies"
+        programs = {
+            "bub": lambda: _plain(packages, "bub"),
+            "runner": lambda: _plain(f"{kit}/runner-sdk:{packages}", f"{kit}/acp_runner.py"),
+        }
     loading, loaded = os.pipe()
     for name, load in programs.items():
         if os.fork() == 0:
@@ -46,6 +53,11 @@ def start(kit: str) -> None:
         complaints = said.read()
     if not all(os.path.exists(f"{_address(name)}.pid") for name in programs):
         sys.exit(complaints or "A fork server was killed, perhaps by the task's memory limit.")
+
+
+def _plain(packages: str, program: str) -> forkserver.Program:
+    command = [sys.executable, "-I", "-S", os.path.join(os.path.dirname(__file__), "plain.py"), packages, program]
+    return lambda argv: os.execv(sys.executable, [*command, *argv[1:]])
 
 
 def _be_fork_server(address: str, load: Callable[[], forkserver.Program], loaded: int) -> NoReturn:
@@ -103,4 +115,4 @@ def _living_processes() -> dict[int, int]:
 
 
 if __name__ == "__main__":
-    start(sys.argv[2]) if sys.argv[1] == "start" else sweep()
+    start(sys.argv[2], stock="--stock" in sys.argv) if sys.argv[1] == "start" else sweep()

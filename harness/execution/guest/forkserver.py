@@ -165,5 +165,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main.__code__ = main.__code__.replace(co_stacksize=2**15)  # as in system/server_main.py
     main()
