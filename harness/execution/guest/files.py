@@ -90,7 +90,7 @@ class Snapshot:
                 self._files[entry.path] = (found.st_mode, read_file(entry.path))
 
     def restore(self, kept: str | None) -> None:
-        """Puts everything back, except the folder `kept`. Where that is the root, its folders, such as /tmp, go back."""
+        """Puts everything back, except the folder `kept`. If that is the root, folders such as /tmp still go back."""
 
         def is_restored(path: str) -> bool:
             return path != kept and (kept == "/" or not kept or not path.startswith(f"{kept}/"))
