@@ -13,6 +13,7 @@ from harbor.environments.docker.docker_unix import UnixOps
 
 from harness.errors import SetupError
 from harness.execution.docker import START_AGENT, open_container
+from harness.execution.harbor_internals import compose_environment
 from harness.settings import NO_CALLS_HOME
 
 _AGENT_SETTINGS = ("BUB_", "POWERCONTEXT_")
@@ -118,7 +119,8 @@ class ContainerEnvironment(DockerEnvironment):
                 process.kill()
 
     def _compose_env_vars(self, include_os_env: bool = True) -> dict[str, str]:
-        return super()._compose_env_vars(include_os_env) | self._hidden_settings
+        users = compose_environment() if include_os_env else {}
+        return users | super()._compose_env_vars(include_os_env=False) | self._hidden_settings
 
     async def _run_docker_compose_command(  # type: ignore[override]
         self, command: list[str], check: bool = True, **options: Any
