@@ -2,7 +2,6 @@
 
 import base64
 import json
-import os
 import re
 import threading
 from collections.abc import Iterator, Mapping
@@ -10,6 +9,8 @@ from contextlib import suppress
 from copy import copy
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote, quote_plus, unquote
+
+from harness.credentials import given_variables
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -28,10 +29,13 @@ _SETTING_NAME = re.compile(
     re.IGNORECASE,
 )
 # What people give to local model servers that want no key. They protect nothing and are ordinary words.
-_PLACEHOLDERS = {"0", "1", "true", "false", "none", "null", "empty", "dummy", "unused", "ollama", "lm-studio"}
+_PLACEHOLDERS = frozenset(
+    "0 1 true false none null empty dummy unused ollama lm-studio not-needed api-key-not-set sk-no-key-required".split()
+)
 _URL_CREDENTIALS = re.compile(r"(?:^|://)(?P<user>[^\s:/]*)(?::(?!//)(?P<password>\S*))?@[\w\[]")
 _URL_PARAMETER = re.compile(r"[?&](?P<name>[\w-]+)=(?P<value>[^&#\s]+)")
 _HEADER = re.compile(r"(?P<name>[\w-]+)[=:] *(?P<value>[^,\n]+)")
+_LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w.+/=-]{20,}")
 _SCHEME = re.compile(r"^(bearer|basic|token) +", re.IGNORECASE)
 _SHORT = 8  # a shorter secret is also a piece of ordinary words, so it is removed only where it stands alone
 # Keys whose values come from a fixed vocabulary. A password that happens to be "active" must not break them.
@@ -45,27 +49,29 @@ _VOCABULARY_WORD = re.compile(r"[a-z_-]{1,16}|powercontext\.[a-z0-9-]+/v\d+")
 
 class Redactor:
     def __init__(self) -> None:
-        self.secrets: frozenset[str] = frozenset()
+        self.secrets: Mapping[str, str | None] = {}
+        """Each secret, with the name of the user's setting that holds it."""
         self._spellings: set[str] = set()
         self._pattern: re.Pattern[str] | None = None
         self._adding = threading.Lock()
 
     @classmethod
-    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> Self:
+    def from_environment(cls, environment: Mapping[str, str] | None = None) -> Self:
+        """Knows the secrets in these variables; by default, in those that the harness hands to its components."""
         redactor = cls()
-        for name, value in environment.items():
+        for name, value in (given_variables() if environment is None else environment).items():
             redactor.learn(name, value)
         return redactor
 
     def learn(self, name: str, value: Any) -> None:
         """Takes note of whatever credentials the setting holds."""
         for secret in _secrets_in(name, value):
-            self.add(secret)
+            self.add(secret, name)
 
-    def add(self, secret: str) -> None:
+    def add(self, secret: str, name: str | None = None) -> None:
         if _protects_something(secret) and secret not in self.secrets:
             with self._adding:
-                self.secrets |= {secret}
+                self.secrets = {**self.secrets, secret: name}
                 self._spellings = self._spellings | set(_spellings(secret))
                 longest_first = sorted(self._spellings, key=len, reverse=True)
                 self._pattern = re.compile("|".join([re.escape(MARKER), *map(_as_pattern, longest_first)]))
@@ -138,6 +144,8 @@ def _secrets_in(name: str, value: Any) -> Iterator[str]:
     if isinstance(value, dict):
         for key, item in value.items():
             yield from _secrets_in(name if is_secret else key, item)
+            if name.upper().endswith("HEADERS") and _LOOKS_RANDOM.fullmatch(str(item)):
+                yield item  # a gateway may give the header with its key any name
     elif isinstance(value, list):
         for item in value:
             yield from _secrets_in(name, item)
@@ -149,7 +157,8 @@ def _secrets_in(name: str, value: Any) -> Iterator[str]:
             user, password = url["user"].partition("@")[0] if "://" in value else "", url["password"] or ""
             for secret in (user if len(user) >= 20 else "", password, password.partition("@")[0]):
                 yield from (secret, unquote(secret))
-        for pair in (_HEADER if name.upper().endswith("HEADERS") else _URL_PARAMETER).finditer(value):
+        holds_headers = name.upper().endswith("HEADERS") or name.startswith("GIT_CONFIG_VALUE")
+        for pair in (_HEADER if holds_headers else _URL_PARAMETER).finditer(value):
             yield from _secrets_in(pair["name"], unquote(pair["value"]))
 
 

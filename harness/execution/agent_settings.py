@@ -7,6 +7,7 @@ from harness.execution.executor import Order
 from harness.execution.gateway import MODEL_PATH
 from harness.execution.native import CAPTURE_LOG
 from harness.models.bub import BubSettings
+from harness.system import budgets
 from harness.system.configuration import PLUGIN_PREFIX, SCRIPTED, bub_settings, plugin_settings
 
 
@@ -14,6 +15,7 @@ def agent_settings(order: Order, conditions: Conditions, gateway: str, token: st
     workload = order.workload
     execution, model = workload.spec.execution, conditions.agent_model(workload)
     settings = {
+        **budgets.for_plugin(),
         **plugin_settings(),
         "BUB_MAX_STEPS": str(execution.max_steps),
         "BUB_MAX_TOKENS": str(execution.max_tokens),

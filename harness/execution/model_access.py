@@ -1,6 +1,7 @@
 """How the agent and a private server reach their models. Every call passes through the harness, which records it."""
 
 import re
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -10,16 +11,16 @@ from harness.catalog.workload import Workload
 from harness.evidence.replay import ModelCall
 from harness.execution.conditions import Conditions
 from harness.execution.gateway import MODEL_PATH
+from harness.execution.run_secrets import learn_secrets
 from harness.models.bub import BubSettings
 from harness.models.record import CallRecord
 from harness.models.relay import relay
-from harness.settings import setting
-from harness.system import configuration
+from harness.models.server import Route, server_routes
+from harness.system import budgets, configuration
 from harness.system.local_http import Handler, Request, Response, error_response, serving
 from harness.system.runtime import Runtime
 from harness.system.scripted.api import scripted_model
 
-AGENT_PROXY = "POWERCONTEXT_E2E_AGENT_PROXY_URL"
 # The provider's key opens much else, such as the account's files and stored responses.
 _AGENT_CALL = re.compile(
     rf"{MODEL_PATH}/(?P<provider>\d+)(?P<path>(/openai)?(/v1)?/(chat/completions|responses|messages)(\?beta=true)?)"
@@ -46,28 +47,47 @@ class ServerModels:
 
 
 def agent_model(conditions: Conditions, workload: Workload) -> AgentModel:
+    learn_secrets(conditions, workload)  # a cluster's worker holds credentials of its own
     record, model = CallRecord(), conditions.agent_model(workload)
     if model is None:
         return AgentModel(None)
     if model == configuration.SCRIPTED:
-        return AgentModel(record.watching("agent", scripted_model), record.calls)
-    providers = BubSettings(configuration.bub_settings()).providers(setting(AGENT_PROXY))
-    relays = {str(n): record.watching("agent", partial(relay, each)) for n, each in enumerate(providers.values())}
+        return AgentModel(partial(record.call, "agent", scripted_model), record.calls)
+    providers = dict(enumerate(BubSettings(configuration.bub_settings()).providers()))
 
     def handler(request: Request) -> Response:
         call = _AGENT_CALL.fullmatch(request.path)
-        if request.method != "POST" or not call or call["provider"] not in relays:
+        if request.method != "POST" or not call or not (provider := providers.get(int(call["provider"]))):
             return error_response(403, "refused_by_gateway", "The gateway passes only calls to the agent's model.")
-        return relays[call["provider"]](replace(request, path=call["path"]))
+        return record.call("agent", partial(relay, provider), replace(request, path=call["path"]))
 
     return AgentModel(handler, record.calls)
 
 
 @contextmanager
 def server_models(conditions: Conditions, runtime: Runtime) -> Iterator[ServerModels]:
-    settings = configuration.server_settings()
-    with serving(scripted_model) as url:
+    settings, record = configuration.server_settings(), CallRecord()
+    # Roles that share a provider's variable share its address too. Nobody else on this machine can guess the path.
+    routes = {secrets.token_hex(8): route for route in server_routes(settings)}
+    chosen = budgets.for_server(settings, runtime)
+
+    def handler(request: Request) -> Response:
+        name, _, path = request.path.removeprefix("/").partition("/")
+        if name not in routes:
+            return record.call("generation", scripted_model, request)
+        return _relay_for_server(routes[name], replace(request, path=f"/{path}"), record)
+
+    with serving(handler) as url:
         if conditions.generation_model == configuration.SCRIPTED:
-            settings |= configuration.scripted_generation(f"{url}/v1")
-            settings["OPENAI_API_KEY"] = setting("OPENAI_API_KEY") or "unused"
-        yield ServerModels(settings)
+            settings |= {**configuration.scripted_generation(f"{url}/v1"), "OPENAI_API_KEY": "unused"}
+        for route in routes.values():
+            settings |= route.variables
+            chosen |= route.renamed
+        for name, route in reversed(routes.items()):
+            settings |= route.through(f"{url}/{name}")
+        yield ServerModels(settings | chosen, chosen, record.calls)
+
+
+def _relay_for_server(route: Route, request: Request, record: CallRecord) -> Response:
+    role = "embedding" if request.endpoint == "embeddings" else route.role
+    return record.call(role, partial(relay, route.provider), request)

@@ -1,5 +1,6 @@
 """Where each provider is found when the user gives no address."""
 
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 # The providers that Bub can call with the SDKs in the runtime, which are OpenAI's and Anthropic's.
@@ -36,6 +37,21 @@ BUB_PROVIDERS = {
     "vllm": "http://localhost:8000/v1",
     "zai": "https://api.z.ai/api/paas/v4/",
 }
+# The same for PowerContext, by pydantic-ai's names.
+SERVER_PROVIDERS = {
+    **{name: BUB_PROVIDERS[name] for name in ("anthropic", "deepseek", "github", "openai", "openrouter", "ovhcloud")},
+    "alibaba": "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
+    "cerebras": "https://api.cerebras.ai/v1",
+    "crusoe": "https://api.inference.crusoecloud.com/v1",
+    "fireworks": "https://api.fireworks.ai/inference/v1",
+    "heroku": "https://us.inference.heroku.com",
+    "moonshotai": BUB_PROVIDERS["moonshot"],
+    "nebius": "https://api.studio.nebius.com/v1",
+    "sambanova": "https://api.sambanova.ai/v1",
+    "together": "https://api.together.xyz/v1",
+    "vercel": "https://ai-gateway.vercel.sh/v1",
+    "zai": "https://api.z.ai/api/paas/v4",
+}
 
 
 def is_web_address(address: str) -> bool:
@@ -47,4 +63,8 @@ def is_web_address(address: str) -> bool:
 
 
 def is_loopback(address: str) -> bool:
-    return urlsplit(address).hostname in ("127.0.0.1", "localhost", "::1")
+    host = urlsplit(address).hostname or ""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

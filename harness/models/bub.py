@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from harness.errors import InputError
 from harness.evidence.redaction import holds_secret
 from harness.models.addresses import BUB_PROVIDERS, is_loopback, is_web_address
 from harness.models.provider import Provider
+from harness.settings import setting
 
 _ADDRESS_OR_KEY = re.compile(r"BUB_(.+_)?API_(KEY|BASE)|BUB_PROVIDERS")
 _ARGUMENTS = ("BUB_CLIENT_ARGS", "BUB_COMPLETION_ARGS")
@@ -22,12 +23,9 @@ class BubSettings:
 
     variables: Mapping[str, str]
 
-    def providers(self, proxy: str | None) -> dict[str, Provider]:
-        """The providers of the model and its fallbacks, by the name before the colon."""
-        providers = {name: self._provider(name) for name in self._provider_names()}
-        return {
-            name: each if is_loopback(each.address) else replace(each, proxy=proxy) for name, each in providers.items()
-        }
+    def providers(self) -> list[Provider]:
+        """The providers of the model and its fallbacks. The sandbox knows each by its place in this list."""
+        return [self._provider(name) for name in self._provider_names()]
 
     def for_sandbox(self, relay: str, token: str) -> dict[str, str]:
         """Settings that lead every model call to `relay`, and hold no credential but the run's token."""
@@ -65,6 +63,7 @@ class BubSettings:
         extra_body = completion.get("extra_body") or {}
         return Provider(
             address,
+            proxy=None if is_loopback(address) else setting("POWERCONTEXT_E2E_AGENT_PROXY_URL"),
             key=(self._value("api_key", name) or "").strip(),
             headers=bearer | (client.get("default_headers") or {}) | (completion.get("extra_headers") or {}),
             query=(client.get("default_query") or {}) | (completion.get("extra_query") or {}),
@@ -81,14 +80,14 @@ class BubSettings:
     def _kind(self, name: str) -> str:
         return self._custom.get(name, {}).get("type", name)
 
-    def _value(self, setting: str, name: str) -> str | None:
+    def _value(self, field: str, name: str) -> str | None:
         """A provider's key or address: from BUB_PROVIDERS, then BUB_API_KEY, then BUB_<PROVIDER>_API_KEY."""
-        variable = f"BUB_{setting.upper()}"
+        variable = f"BUB_{field.upper()}"
         shared = self.variables.get(variable, "null")
         if shared.lstrip().startswith("{"):
             shared = self._json(variable, dict).get(name, "null")
-        own = self.variables.get(f"BUB_{name}_{setting}".upper())
-        return self._custom.get(name, {}).get(setting) or (own if shared == "null" else shared)
+        own = self.variables.get(f"BUB_{name}_{field}".upper())
+        return self._custom.get(name, {}).get(field) or (own if shared == "null" else shared)
 
     def _json(self, variable: str, kind: type) -> Any:
         try:

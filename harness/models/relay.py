@@ -38,7 +38,7 @@ def relay(provider: Provider, request: Request) -> Response:
     credentials.learn("call", {"headers": headers, "query": dict(provider.query), "fields": dict(provider.fields)})
     try:
         reply = _send(provider, request, headers)
-    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError, ImportError) as error:
         was_sent = not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError)
         reason = f"{provider.address} gave no whole reply: {type(error).__name__}: {error}"
         raise NoReply(credentials.text(reason), was_sent=was_sent) from None
@@ -82,6 +82,8 @@ def _retry_advice(is_free_to_repeat: bool) -> dict[str, str]:
 
 @cache
 def _client(proxy: str | None) -> httpx.Client:
+    if proxy and "://" not in proxy:
+        proxy = f"http://{proxy}"
     # A kept connection may be closed by the provider just as it is used, and then the call would have to be repeated.
     limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
     return httpx.Client(transport=httpx.HTTPTransport(proxy=proxy, limits=limits))

@@ -1,6 +1,10 @@
 """Says why a model's reply is of no use. It knows chat completions, Responses, Messages and embeddings."""
 
 import json
+from array import array
+from base64 import b64decode
+from dataclasses import dataclass
+from math import isfinite
 from typing import Any
 
 from harness.models import wire
@@ -9,37 +13,41 @@ from harness.system.local_http import Request, Response
 type Json = dict[str, Any]
 
 _QUOTED_CHARACTERS = 300
-_STOPPED_SHORT = "its stream stopped before the end of the reply"
-_EMPTY = "its reply was empty"
 _CUT_OFF = ("length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded")
-_WITHHELD = ("content_filter", "refusal", "error", "insufficient_system_resource", "abort")
+_BROKEN_OFF = (
+    *("content_filter", "refusal", "error", "insufficient_system_resource", "abort"),
+    *("incomplete", "failed", "cancelled", "in_progress", "queued"),
+)
 
 
-def reply_problem(request: Request, reply: Response) -> str | None:
+@dataclass(frozen=True)
+class _Answer:
+    text: str
+    calls_a_tool: bool
+    endings: list[str]
+    """The reasons that the provider gives for stopping."""
+
+
+def reply_problem(request: Request, reply: Response, *, wants_json: bool = False) -> str | None:
     """What is wrong with the reply, as a clause about the provider. None for a whole answer."""
     if reply.status >= 300:
         return f"it answered {reply.status}: {_excerpt(reply.body.decode(errors='replace'))}"
     if not reply.body.strip():
-        return _EMPTY
+        return "its reply was empty"
     try:
-        asked, documents = json.loads(request.body), wire.documents(reply)
+        asked, documents, is_stream = json.loads(request.body), wire.documents(reply), wire.is_stream(reply)
         if error := next(filter(None, map(_error_in, documents)), None):
             return f"it answered {reply.status} with an error: {_excerpt(json.dumps(error, ensure_ascii=False))}"
-        if bool(asked.get("stream")) != wire.is_stream(reply):
-            return "it did not stream its reply" if asked.get("stream") else "it streamed a reply that was asked whole"
-        match request.path.partition("?")[0].rpartition("/")[2]:
-            case "completions":
-                return _chat_problem(documents, wire.is_stream(reply))
-            case "responses":
-                return _responses_problem(documents)
-            case "messages":
-                return _messages_problem(documents)
-            case "embeddings":
-                return _embeddings_problem(asked, documents[0])
-            case _:
-                return None
+        if bool(asked.get("stream")) != is_stream:
+            return "it streamed a reply that was asked for whole" if is_stream else "it did not stream its reply"
+        if request.endpoint == "embeddings":
+            return _embeddings_problem(asked, documents[0])
+        answer = _READERS[request.endpoint](documents)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return f"its reply is cut off or is not a model's: {_excerpt(reply.body.decode(errors='replace'))}"
+    if is_stream and not answer.endings:
+        return "its stream stopped before the end of the reply"
+    return _answer_problem(answer, wants_json)
 
 
 def _error_in(document: Json) -> Any:
@@ -50,60 +58,82 @@ def _error_in(document: Json) -> Any:
     return document.get("error") or (document.get("response") or {}).get("error")
 
 
-def _chat_problem(documents: list[Json], is_stream: bool) -> str | None:
+def _answer_problem(answer: _Answer, wants_json: bool) -> str | None:
+    for ending in answer.endings:
+        if ending in _CUT_OFF:
+            return f"its reply was cut off at the token limit ({ending})"
+        if ending in _BROKEN_OFF:
+            return f"it withheld or broke off its reply ({ending})"
+    if answer.calls_a_tool:
+        return None
+    if not answer.text.strip():
+        return "its reply was empty"
+    if wants_json and not _holds_json(answer.text):
+        return f"it was asked for JSON, and said: {_excerpt(answer.text)}"
+    return None
+
+
+def _holds_json(text: str) -> bool:
+    """A model may think aloud first, or put a fence around its JSON."""
+    text = text.rpartition("</think>")[2]
+    try:
+        json.JSONDecoder().raw_decode(text, text.index("{", text.find("```json") + 1))
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _read_chat(documents: list[Json]) -> _Answer:
     choices = [choice for document in documents for choice in document.get("choices") or ()]
     messages = [choice.get("delta") or choice.get("message") or {} for choice in choices]
-    reasons = [choice["finish_reason"] for choice in choices if choice.get("finish_reason")]
-    if is_stream and not reasons:
-        return _STOPPED_SHORT
-    if any(message.get("refusal") for message in messages):
-        reasons.append("refusal")
-    said = any(str(message.get("content") or "").strip() or message.get("tool_calls") for message in messages)
-    return _ending_problem(reasons, said)
+    endings = [choice["finish_reason"] for choice in choices if choice.get("finish_reason")]
+    return _Answer(
+        "".join(str(message.get("content") or "") for message in messages),
+        any(message.get("tool_calls") for message in messages),
+        endings + ["refusal" for message in messages if message.get("refusal")],
+    )
 
 
-def _responses_problem(documents: list[Json]) -> str | None:
-    last = [each["response"] for each in documents if "response" in each][-1:] or documents[-1:]
-    if not last or last[0].get("status") in ("in_progress", "queued"):
-        return _STOPPED_SHORT
-    response = last[0]
-    if response.get("status") not in ("completed", None):
-        reason = (response.get("incomplete_details") or {}).get("reason") or response["status"]
-        return _ending_problem([reason], said=True) or f"its reply ended as '{reason}'"
-    items = [*response["output"], *(each["item"] for each in documents if "item" in each)]
+def _read_responses(documents: list[Json]) -> _Answer:
+    states = [document.get("response", document) for document in documents]
+    response = next((state for state in reversed(states) if "output" in state), {})
+    items = response.get("output") or [document["item"] for document in documents if "item" in document]
     parts = [part for item in items if item["type"] == "message" for part in item.get("content") or ()]
-    said = any(part.get("text", "").strip() for part in parts) or any(item["type"].endswith("_call") for item in items)
-    return _ending_problem([part["type"] for part in parts], said)
+    endings = [(response.get("incomplete_details") or {}).get("reason"), response.get("status")]
+    return _Answer(
+        "".join(part.get("text", "") for part in parts),
+        any(item["type"].endswith("_call") for item in items),
+        [*filter(None, endings), *("refusal" for part in parts if part["type"] == "refusal")],
+    )
 
 
-def _messages_problem(documents: list[Json]) -> str | None:
-    deltas = [document.get("delta") or document for document in documents]
-    if not (reasons := [each["stop_reason"] for each in deltas if each.get("stop_reason")]):
-        return _STOPPED_SHORT
-    blocks = [block for each in deltas for block in each.get("content") or [each.get("content_block") or each]]
-    said = any(block.get("text", "").strip() or block.get("type") == "tool_use" for block in blocks)
-    return _ending_problem(reasons, said)
+def _read_messages(documents: list[Json]) -> _Answer:
+    changes = [document.get("delta") or document.get("content_block") or document for document in documents]
+    blocks = [block for change in changes for block in change.get("content") or [change]]
+    return _Answer(
+        "".join(block.get("text", "") for block in blocks),
+        any(block.get("type") == "tool_use" for block in blocks),
+        [change["stop_reason"] for change in changes if change.get("stop_reason")],
+    )
+
+
+_READERS = {"completions": _read_chat, "responses": _read_responses, "messages": _read_messages}
 
 
 def _embeddings_problem(asked: Json, answer: Json) -> str | None:
     texts = asked.get("input") or asked["texts"]
     wanted = 1 if isinstance(texts, str) else len(texts)
-    vectors = [each for each in answer.get("vectors") or [row["embedding"] for row in answer["data"]] if each]
+    rows = answer.get("vectors") or [row["embedding"] for row in answer["data"]]
+    # A vector comes as numbers, or as 32-bit floats in base64.
+    vectors = [array("f", b64decode(row)) if isinstance(row, str) else array("d", row) for row in rows if row]
     if len(vectors) != wanted:
         return f"it returned {len(vectors)} embeddings for {wanted} texts"
-    sizes = {len(vector) for vector in vectors if isinstance(vector, list)} - {asked.get("dimensions")}
-    if sizes and "dimensions" in asked:
-        return f"it returned {min(sizes)} dimensions where {asked['dimensions']} were asked for"
+    for vector in vectors:
+        if len(vector) != asked.get("dimensions", len(vector)):
+            return f"it returned {len(vector)} dimensions where {asked['dimensions']} were asked for"
+        if not any(vector) or not all(map(isfinite, vector)):
+            return "it returned an embedding that is all zeros or not a number"
     return None
-
-
-def _ending_problem(reasons: list[str], said: bool) -> str | None:
-    for reason in reasons:
-        if reason in _CUT_OFF:
-            return f"its reply was cut off at the token limit ({reason})"
-        if reason in _WITHHELD:
-            return f"it withheld its reply ({reason})"
-    return None if said else _EMPTY
 
 
 def _excerpt(text: str) -> str:

@@ -1,21 +1,30 @@
 """Which of the user's native settings reach the private server, Bub and the plugin."""
 
+import os
+import re
+from collections.abc import Mapping
 from urllib.parse import urlsplit
 
+from harness.credentials import provider_variables
 from harness.errors import InputError
-from harness.settings import prefixed, setting
+from harness.settings import prefixed
 
 DATABASES = ("sqlite", "seekdb", "oceanbase")
 SERVER_PREFIX = "POWERCONTEXT_SERVER_"
 PLUGIN_PREFIX = "POWERCONTEXT_BUB_"
-GENERATION_MODEL = f"{SERVER_PREFIX}INFERENCE_GENERATION_MODEL"
-EMBEDDING_MODEL = f"{SERVER_PREFIX}INFERENCE_EMBEDDING_MODEL"
+INFERENCE_PREFIX = f"{SERVER_PREFIX}INFERENCE_"
+GENERATION_MODEL = f"{INFERENCE_PREFIX}GENERATION_MODEL"
+EMBEDDING_MODEL = f"{INFERENCE_PREFIX}EMBEDDING_MODEL"
 SCRIPTED = "scripted"
 
 # The harness alone sets these, so that a stray variable never points a test at real data.
 _OURS_ON_THE_SERVER = ("HTTP", "DATABASE", "AUTH", "ACCESS", "PUBLIC_URL", "WORKSPACE", "ALLOW_UNAUTHENTICATED")
 _OURS_IN_THE_PLUGIN = ("BASE_URL", "API_TOKEN", "SCOPE_ID", "CAPTURE_")
 _OURS_IN_BUB = ("HOME", "MAX_STEPS", "MAX_TOKENS", "COMMAND_PREFIX")
+# No proxy is among these: the relay reaches the providers on the server's behalf.
+_OF_THE_MACHINE = re.compile(
+    r"PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|(DY)?LD_LIBRARY_PATH|SSL_CERT_(FILE|DIR)|XDG_\w+_HOME|TIKTOKEN_CACHE_DIR"
+)
 
 
 def server_settings() -> dict[str, str]:
@@ -30,17 +39,26 @@ def bub_settings() -> dict[str, str]:
     return _without("BUB_", _OURS_IN_BUB)
 
 
+def server_model_names(settings: Mapping[str, str]) -> dict[str, str]:
+    """The models that the user has given the server, by their variables."""
+    return {name: model for name, model in settings.items() if re.fullmatch(f"{INFERENCE_PREFIX}[A-Z]+_MODEL", name)}
+
+
 def provider_endpoints() -> dict[str, str]:
     """Variables such as OPENAI_BASE_URL, which decide what a configured model's name means to the server."""
-    if not (setting(GENERATION_MODEL) or setting(EMBEDDING_MODEL)):
-        return {}
-    return {name: value for name, value in prefixed("").items() if name.endswith(("_BASE_URL", "_OPENAI_ENDPOINT"))}
+    models = server_model_names(server_settings()).values()
+    return {name: value for model in models for name, value in provider_variables(model).items()}
+
+
+def machine_environment() -> dict[str, str]:
+    """What a private server inherits. Its log is kept, so it gets no variable that might hold another's secret."""
+    return {name: value for name, value in os.environ.items() if _OF_THE_MACHINE.fullmatch(name)}
 
 
 def scripted_generation(base_url: str) -> dict[str, str]:
     return {
         GENERATION_MODEL: f"openai-chat:{SCRIPTED}",
-        f"{SERVER_PREFIX}INFERENCE_GENERATION_BASE_URL": base_url,
+        f"{INFERENCE_PREFIX}GENERATION_BASE_URL": base_url,
     }
 
 

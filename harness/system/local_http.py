@@ -21,6 +21,11 @@ class Request:
     is_abandoned: Callable[[], bool] = lambda: False
     """Whether the caller has hung up by now."""
 
+    @property
+    def endpoint(self) -> str:
+        """The last part of the path."""
+        return self.path.partition("?")[0].rpartition("/")[2]
+
 
 @dataclass(frozen=True)
 class Response:

@@ -1,0 +1,22 @@
+"""Refuses, before anything starts, the settings with which workloads could not be run or judged."""
+
+from collections.abc import Sequence
+
+from harness.catalog.workload import Workload
+from harness.execution.conditions import Conditions
+from harness.execution.run_secrets import learn_secrets, refuse_collisions
+from harness.models.bub import BubSettings
+from harness.models.server import server_routes
+from harness.system.configuration import SCRIPTED, bub_settings, server_settings
+
+
+def check_models_and_secrets(conditions: Conditions, workloads: Sequence[Workload]) -> None:
+    for workload in workloads:
+        learn_secrets(conditions, workload)
+    refuse_collisions(conditions.redactor, workloads)
+    if conditions.scheduler:
+        return  # the workers hold the providers' settings
+    if any(conditions.agent_model(workload) not in (None, SCRIPTED) for workload in workloads):
+        BubSettings(bub_settings()).providers()
+    if not conditions.external_url:
+        server_routes(server_settings())
