@@ -3,10 +3,8 @@
 import json
 import shutil
 import sys
-import tarfile
 from xml.etree import ElementTree
 
-import httpx
 import pytest
 from markdown_it import MarkdownIt
 from pages import chromium, opened
@@ -179,13 +177,7 @@ def test_more_trials_run_only_the_new_ones_and_a_flaky_workload_is_named(copy):
 
 
 @pytest.mark.long
-def test_an_uncommitted_fault_is_caught_and_undoing_it_clears_the_finding(copy, rig):
-    (origin,) = rig.runtime().folder.glob("lib/*/site-packages/powercontext_bub-*/direct_url.json")
-    archive = copy.folder / "source.tar.gz"
-    archive.write_bytes(httpx.get(json.loads(origin.read_bytes())["url"], follow_redirects=True, timeout=120).content)
-    with tarfile.open(archive) as source:
-        source.extractall(copy.folder / "source", filter="data")
-    (checkout,) = (copy.folder / "source").iterdir()
+def test_an_uncommitted_fault_is_caught_and_undoing_it_clears_the_finding(copy, checkout):
     search = checkout / "src/powercontext/builtin/artifacts/search.py"
     good, bad = "        1\n        if len(query_terms) <=", "        9\n        if len(query_terms) <="
     options = ("--id", "steady", "--powercontext", checkout, "--baseline", "1.4.1")

@@ -15,7 +15,6 @@ import psutil
 import pytest
 from support import BIN, Project, ask, checksum, fault_proxy, remember, replace_in
 
-from harness.settings import usable_cores
 from harness.system.local_http import Response, error_response, json_response, serving
 
 FACT = "Builds are signed with Sigstore."
@@ -74,13 +73,12 @@ def copy(passed, tmp_path):
     return Project(shutil.copytree(passed.folder, tmp_path / "copy"))
 
 
-def test_server_faults_are_errors_that_name_the_url_and_a_brief_503_is_not(project, server):
+def test_faults_of_the_users_server_are_errors_that_name_the_url(project, server):
     faults = {
         "lost-scope": lambda: error_response(404, "not_found", "No such Scope."),
         "error-body": lambda: json_response({"error": {"code": "boom"}}),
         "login-page": lambda: Response(200, b"<html>Sign in</html>"),
         "always-503": lambda: error_response(503, "unavailable", "Busy."),
-        "brief-503": lambda: error_response(503, "artifact_owner_pending", "Busy."),
     }
     for name in faults:
         project.scenario(name, remember(FACT), remember(f"Trigger {name}."), ",true")
@@ -90,17 +88,15 @@ def test_server_faults_are_errors_that_name_the_url_and_a_brief_503_is_not(proje
         for name, response in faults.items():
             if "remember" in request.path and name.encode() in request.body:
                 seen[name] += 1
-                if name != "brief-503" or seen[name] < 3:
-                    return response()
+                return response()
         return forward(request)
 
     with fault_proxy(server, fault) as env:
         finished = project.acceptance(env=env).expect(3)
     url = env["POWERCONTEXT_CLIENT_SERVER_URL"]
     assert finished.text.startswith(f"Using the server at {url}")
-    assert project.verdict("brief-503") == "accepted"
-    assert seen["always-503"] == 5
-    for name in faults.keys() - {"brief-503"}:
+    assert seen == dict.fromkeys(faults, 1)
+    for name in faults:
         assert project.verdict(name) == "error"
         assert f"{url}/v1/memory/remember" in project.report(name)
         assert [step["status"] for step in project.replay(name)["steps"]] == ["completed", "failed", "skipped"]
@@ -130,10 +126,9 @@ def test_a_dead_server_fails_its_target_alone_and_the_complete_replay_is_kept(co
     assert len(history) == 3
 
 
-@pytest.mark.skipif(usable_cores() < 2, reason="one core gets one server")
-def test_many_writes_are_spread_over_two_servers_and_a_kill_leaves_neither(project):
+def test_each_target_has_a_database_of_its_own_and_a_kill_leaves_neither(project):
     for name in "ab":
-        project.scenario(name, {"before": [{"remember": "Note {n}.", "repeat": 100}], "input": ",sleep 600"})
+        project.scenario(name, {"before": [{"remember": "A note."}], "input": ",sleep 600"})
     process = project.start("acceptance", "--manifest", project.catalog, "-n", "2")
     wait_for(lambda: len({each.ppid() for each in descendants(process, "sleep 600") if each.name() == "sleep"}) == 2)
     servers = descendants(process, "server run")
@@ -147,21 +142,6 @@ def test_many_writes_are_spread_over_two_servers_and_a_kill_leaves_neither(proje
     process.communicate()
     assert_all_end(servers)
     wait_for(lambda: not any(file.parent.parent.exists() for file in files), seconds=30)
-
-
-@pytest.mark.skipif(usable_cores() < 2, reason="one core gets one server")
-@pytest.mark.long
-def test_when_one_of_two_servers_dies_only_its_target_fails(project):
-    for name in "ab":
-        recall(project, name, ",sleep 4")
-    for name in "cd":
-        recall(project, name, {"before": [{"remember": "Note {n}.", "repeat": 70}], "input": ",true"})
-    process = project.start("acceptance", "--manifest", project.catalog, "-n", "2")
-    wait_for(lambda: sum(each.name() == "sleep" for each in descendants(process, "sleep 4")) == 2)
-    next(each for each in descendants(process, "server run") if database_files(each)).kill()
-    process.communicate()
-    assert sorted(map(project.verdict, "ab")) == ["accepted", "error"]
-    assert (process.returncode, project.verdict("c"), project.verdict("d")) == (3, "accepted", "accepted")
 
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])

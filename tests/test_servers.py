@@ -30,7 +30,7 @@ def test_a_flush_on_the_users_server_is_not_called_deterministic(project, own_se
     assert [project.replay(name)["environment"]["evidence_mode"] for name in names] == [None, "deterministic"]
 
 
-def test_a_private_servers_failure_comes_with_the_cause_from_its_log(project):
+def test_a_generation_model_that_talks_nonsense_is_not_the_builds_fault(project):
     choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": "not JSON"}}
     nonsense = {"id": "1", "object": "chat.completion", "created": 1, "model": "scripted", "choices": [choice]}
     with serving(lambda _: json_response(nonsense)) as url:

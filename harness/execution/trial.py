@@ -12,6 +12,8 @@ from harness.execution.native import StepLogs, read_step_logs
 from harness.execution.steps import StepFollower
 from harness.system.client import ServerError
 
+_OUR_OWN_WORDS = (RunStopped.__name__, SetupError.__name__, "LimitPassed")
+
 
 def read_trial(trial: TrialResult, job: Path, follower: StepFollower, faults: Faults) -> dict[str, Any]:
     """Returns the replay's fields that the trial fills, and adds what went wrong to `faults`."""
@@ -69,13 +71,13 @@ def _summary(trial: TrialResult) -> HarborTrial:
 
 
 def _cause(failure: ExceptionInfo | None, logs: StepLogs | None) -> str | None:
+    if failure and failure.exception_type in _OUR_OWN_WORDS:
+        return failure.exception_message
     if logs and logs.error:
         return logs.error
     if failure is None:
         return None
     message = failure.exception_message
-    if failure.exception_type == RunStopped.__name__:
-        return message
     if message.startswith("Command failed"):  # Harbor repeats its whole command line; only the status and output help
         message = f"{message.partition(':')[0]}: {message.rpartition('stdout:')[2].strip()}"
     return f"{failure.exception_type}: {message}"

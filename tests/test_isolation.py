@@ -1,0 +1,44 @@
+"""Each target has a server and a database of its own, and a forked server gives the verdicts of a plain one."""
+
+import json
+
+import pytest
+
+RANKED = [
+    "The orchard gate shuts at dusk.",
+    "The vineyard gate opens at seven on every single working day.",
+    "Ladders are kept in the barn.",
+    "Crates cost three euros.",
+    "The tractor needs diesel.",
+]
+
+
+@pytest.mark.parametrize("database", ["sqlite", pytest.param("seekdb", marks=pytest.mark.long)])
+def test_a_neighbours_words_do_not_change_a_ranking(project, database):
+    project.scenario(
+        "a-noise", {"before": [{"remember": "Orchard row {n} is pruned.", "repeat": 20}], "input": ",true"}
+    )
+    probe = {"id": "p", "query": "orchard vineyard gate", "expected_first": "shuts at dusk"}
+    told = {"before": [{"remember": text} for text in RANKED], "input": ",true"}
+    project.scenario("b-ranked", told, evaluation={"probes": [probe]})
+    project.acceptance("-n", "1", "--database", database).expect(0)
+    assert project.replay("b-ranked", database)["environment"]["shared_server"] is False
+
+
+@pytest.mark.parametrize(
+    "selection",
+    [
+        pytest.param(("--id", "source-to-memory", "--id", "stop-word-query"), marks=pytest.mark.long),
+        pytest.param(("--category", "acceptance", "--category", "known-regression"), marks=pytest.mark.opt_in),
+    ],
+)
+def test_stock_runs_give_the_same_verdicts(project, selection):
+    def results(folder, *options):
+        project.run("acceptance", *selection, "--output", folder, *options).expect(1)
+        evaluations = [json.loads(path.read_bytes()) for path in (project.folder / folder).glob("*/*/eval-report.json")]
+        assert {each["environment"]["stock"] for each in evaluations} == {"--stock" in options}
+        return {
+            each["experiment"]: (each["verdict"], [fact["stages"] for fact in each["facts"]]) for each in evaluations
+        }
+
+    assert results("stock", "--stock") == results("forked")
