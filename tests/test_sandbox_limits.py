@@ -33,6 +33,7 @@ PAST_A_LIMIT = {
     "together": (SMALL, f"for n in 1 2 3; do {hold(120)} & done; wait", "memory limit of 256 MB"),
     "shared-memory": ('[environment]\nmemory = "64M"\n', fill("/dev/shm/big", 100), "memory limit of 64 MB"),
     "one-file": (SMALL, f"{fill('/tmp/big', 300)}; true", "storage limit of 100 MB"),
+    "reserved": (SMALL, "fallocate -l 700M big; rm big", "storage limit of 100 MB"),
     "two-places": (SMALL, f"{fill('big', 60)}; {fill('/usr/local/big', 60)}", "storage limit of 100 MB"),
     "logs": ("", fill("/logs/artifacts/big", 200), "output limit of 128 MB"),
 }
@@ -66,7 +67,7 @@ def run(tmp_path_factory):
         files={"steps/s1/workdir/setup.sh": "sleep 99\n"},
     )
     task("usr-src", "touch made /usr/local/bin/made && pwd", config='[environment]\nworkdir = "/usr/src/app"\n')
-    task("step-writes", "touch /usr/share/made; true")
+    task("step-writes", "top=usr; touch /$top/share/made; true")
     task("verifier-writes", "true", verifier='top=usr; mkdir "/$top/lib/made" && echo 1 || echo 0')
     project.acceptance().expect(3)
     return project
@@ -143,6 +144,14 @@ def test_a_stock_agent_is_a_plain_process(project):
     assert "forkserver" not in output(project, "plain")
 
 
+def test_a_step_without_a_time_limit_gets_the_default(project):
+    project.task("endless", ",sleep 25", evaluation=COMPLETES)
+    shortened = "from harness.execution import sandbox_limits; sandbox_limits.DEFAULT_STEP_SECONDS = 2"
+    program = (sys.executable, "-c", f"{shortened}; from harness.cli.main import main; raise SystemExit(main())")
+    project.acceptance(program=program).expect(3)
+    assert "timed out after 2 seconds" in error(project, "endless")
+
+
 def needs_of(folder, files):
     for name, text in {"task.toml": "", "tests/test.sh": "#!/bin/sh\n", **files}.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -165,6 +174,9 @@ def needs_of(folder, files):
         ("tests/check.py", "open('/lib/made', 'w')", "/lib/made in tests/check.py"),
         ("tests/test.sh", "true && apt-get -qq install curl", "`apt-get -qq install` in tests/test.sh"),
         ("steps/a/workdir/setup.sh", "python3 -m pip install six", "`pip install` in steps/a/workdir/setup.sh"),
+        ("instruction.md", ",echo a 2>/dev/null > /usr/bin/env", "its write to /usr/bin/env in instruction.md"),
+        ("instruction.md", ",mkdir -p /lib/a; true", "its write to /lib/a in instruction.md"),
+        ("instruction.md", ",cp /tmp/a /usr/bin/ 2>/dev/null", "its write to /usr/bin/ in instruction.md"),
         ("instruction.md", ",pip install six", "`pip install` in instruction.md"),
     ],
 )
@@ -180,11 +192,17 @@ def test_what_needs_a_container(tmp_path, name, text, need):
         ("tests/test.sh", "PATH=/usr/bin:/bin /usr/bin/env sh ./bin/x $HOME/lib/y /usr/local/z >/dev/null # /usr/lib"),
         ("instruction.md", "Remember: pip install six puts it in /usr/lib/six."),
         ("instruction.md", remember("Run make; pip install six.")),
+        ("instruction.md", ",cp /usr/bin/env /tmp/a; ls /usr/lib > /dev/null"),
         ("instruction.md", ",echo 'first; pip install six'"),
     ],
 )
 def test_what_needs_none(tmp_path, name, text):
     assert not needs_of(tmp_path, {name: text}).container_for
+
+
+def test_a_system_path_may_be_the_fact_to_remember(tmp_path):
+    files = {"instruction.md": "The fonts are in /usr/share/fonts.", "tests/test.sh": "grep /usr/share/fonts answer"}
+    assert not needs_of(tmp_path, files).container_for
 
 
 def test_limits_in_each_spelling():

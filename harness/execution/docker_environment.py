@@ -48,21 +48,21 @@ class ContainerEnvironment(DockerEnvironment):
         """Replaces the container with a new one from the same image."""
         if (lasting := self._container.needs.outlasts_a_step) == "every file":
             return
-        workdir = None
-        if lasting == "the working folder":
-            if (workdir := shlex.quote(await self._as_root("pwd"))) == "/":
+        workdir = shlex.quote(((await self.exec("pwd")).stdout or "/").strip())
+        if keeps_workdir := lasting == "the working folder":
+            if workdir == "/":
                 raise SetupError("In a container, a paired task needs a WORKDIR other than /.")
             await self._as_root(f"rm -rf {_KEPT_WORKDIR} && cp -a {workdir} {_KEPT_WORKDIR}")
-        await self._run_docker_compose_command(["up", "--detach", "--wait", "--force-recreate", "--renew-anon-volumes"])
-        if workdir:
-            await self._as_root(f"shopt -s dotglob && rm -rf {workdir}/* && cp -aT {_KEPT_WORKDIR} {workdir}")
-        await self._as_root("shopt -s dotglob && rm -rf /logs/{agent,verifier,artifacts}/*")
+        await self._run_docker_compose_command(["down", "--volumes", "--remove-orphans"])
+        await self._run_docker_compose_command(["up", *self.runtime().up_args])
+        if keeps_workdir:
+            await self._as_root(f"mkdir -p {workdir} && rm -rf {workdir}/* && cp -aT {_KEPT_WORKDIR} {workdir}")
+        await self._as_root("rm -rf /logs/{agent,verifier,artifacts}/*")
         await self._start_agent()
 
-    async def _as_root(self, command: str) -> str:
-        if (done := await self.exec(command, user="root")).return_code:
+    async def _as_root(self, command: str) -> None:
+        if (done := await self.exec(f"shopt -s dotglob && {command}", cwd="/", user="root")).return_code:
             raise SetupError(f"The container could not be reset between steps: {_tail(done)}")
-        return (done.stdout or "").strip()
 
     async def _start_agent(self) -> None:
         self._container.connect_gateway(_sanitize_docker_compose_project_name(self.session_id))

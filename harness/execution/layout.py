@@ -25,9 +25,10 @@ _FOLDERS = (
     *("/tmp", "/root", "/mnt", "/srv", "/var/tmp", "/var/log", "/var/lib", "/installed-agent", SOCKETS, AGENT_HOME),
     *(f"{LOGS}/{name}" for name in ("agent", "verifier", "artifacts")),
 )
+_LOCAL = Path("/usr/local")
 _LOCAL_FOLDERS = ("bin", "sbin", "lib", "etc", "share", "include", "src")
-# A file system is a little larger than its limit, so that passing the limit can be seen and named.
-_MARGIN_BYTES = 2**20
+# The first process holds the limits. A file system's own size is a last resort, as "no space left" names no limit.
+_MARGIN_BYTES = {"storage": 2**30, "output": 2**20}
 
 
 def forked_programs() -> dict[str, str]:
@@ -80,7 +81,7 @@ class Mounts:
 
     def options(self, limits: Limits) -> list[str]:
         def in_memory(path: str | Path, limit: str = "storage") -> list[str]:
-            return ["--size", str(limits.in_bytes[limit] + _MARGIN_BYTES), "--tmpfs", str(path)]
+            return ["--size", str(limits.in_bytes[limit] + _MARGIN_BYTES[limit]), "--tmpfs", str(path)]
 
         options = [*in_memory("/"), *in_memory(LOGS, "output"), "--proc", "/proc", "--dev", "/dev"]
         options += [*in_memory(SHARED_MEMORY), "--mqueue", MESSAGE_QUEUES]
@@ -89,8 +90,12 @@ class Mounts:
         for path in sorted(self._shown | self._own):  # parents first
             options += in_memory(path) if path in self._own else _read_only([path])
         options += [*_read_only(_SYSTEM_FILES), "--ro-bind", str(self._kit), KIT, "--remount-ro", "/dev"]
-        local = [f"/usr/local/{name}" for name in _LOCAL_FOLDERS] if Path("/usr/local") in self._own else []
-        return options + [part for folder in (*_FOLDERS, *local) for part in ("--dir", folder)]
+        options += [part for folder in _FOLDERS for part in ("--dir", folder)]
+        if _LOCAL in self._own:
+            options += [part for name in _LOCAL_FOLDERS for part in ("--dir", f"{_LOCAL}/{name}")]
+            for link in {_LOCAL / "bin/python", _LOCAL / "bin/python3"} - self._shown:  # where Python's images have it
+                options += ["--symlink", str(BASE_PYTHON), str(link)]
+        return options
 
 
 def _read_only(paths: Sequence[str | Path]) -> list[str]:

@@ -2,15 +2,15 @@
 
 import errno
 import os
-import platform
 import re
 import shlex
-import tomllib
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
+from harness.catalog.task_text import read_config, read_text
 from harness.execution.sandbox_limits import Limits
 from harness.execution.task_scripts import (
     instruction_files,
@@ -18,6 +18,7 @@ from harness.execution.task_scripts import (
     package_installs,
     shell_commands,
     system_paths,
+    system_writes,
     task_scripts,
 )
 
@@ -47,7 +48,7 @@ class TaskNeeds:
 
 
 def task_needs(folder: Path) -> TaskNeeds:
-    config = tomllib.loads((folder / "task.toml").read_text(encoding="utf-8"))
+    config = read_config(folder)
     environment = config.get("environment", {})
     scripts, instructions = task_scripts(folder), instruction_files(folder)
     commands = scripts | shell_commands(instructions)
@@ -55,7 +56,7 @@ def task_needs(folder: Path) -> TaskNeeds:
     needs.watch_for_refused_writes = bool(scripts) and READ_ONLY_ERROR not in "".join(instructions.values())
     images = [environment["docker_image"]] if environment.get("docker_image") else []
     if (dockerfile := folder / "environment/Dockerfile").exists():
-        images += _read_dockerfile(dockerfile.read_text(encoding="utf-8-sig"), needs)
+        images += _read_dockerfile(read_text(dockerfile), needs)
     needs.workdir = os.path.normpath(PurePosixPath("/", environment.get("workdir") or needs.workdir))
     scores_python = bool(scripts) and any(re.search(r"python|\.py\b", text) for text in commands.values())
     installs = list(package_installs(commands))
@@ -64,7 +65,8 @@ def task_needs(folder: Path) -> TaskNeeds:
         *([f"the working folder {needs.workdir}"] if is_read_only(needs.workdir) else []),
         *_beyond_bubblewrap(config, needs.limits),
         *installs,
-        *system_paths(scripts),
+        *system_paths(scripts, instructions),
+        *(system_writes(commands) if scripts else []),  # without a verifier, a refused write costs no reward
     ]
     user = config.get("agent", {}).get("user")
     needs.agent_users = {step.get("agent", {}).get("user", user) for step in config.get("steps") or [{}]}
@@ -93,9 +95,7 @@ def _host_stands_in_for(image: str, *, scores_python: bool) -> bool:
     if image == _SCAFFOLD_IMAGE and not scores_python:  # every scenario and new task has it, without having chosen it
         return True
     plain = _PLAIN_IMAGE.fullmatch(image)
-    return plain is not None and (
-        not plain["python"] or f"{platform.python_version()}.".startswith(f"{plain['python']}.")
-    )
+    return plain is not None and (not plain["python"] or f"{sys.version.split()[0]}.".startswith(f"{plain['python']}."))
 
 
 def _read_dockerfile(text: str, needs: TaskNeeds) -> list[str]:

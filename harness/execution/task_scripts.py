@@ -17,6 +17,11 @@ _INSTALL = re.compile(
     r"((?:apt|apt-get|apk|dnf|yum|pip[\d.x]*|uv|npm|conda|gem|cargo)\s+(?:-\S+\s+)*(?:install|add|update|sync)\b|uvx\s)",
     re.MULTILINE,
 )
+_WRITE_TARGET = re.compile(
+    r"(?:>|\bof=|\b(?:touch|mkdir|tee|rm|chmod)\s(?:[^;&|<\n]*?\s)?)\s*(/[\w./+-]+)"
+    r"|\b(?:cp|mv|ln|install)\s[^;&|\n]*\s(/[\w./+-]+)\s*(?:$|[;&|)]|\d?>)",
+    re.MULTILINE,
+)
 _QUOTED = re.compile(r"""'[^'\n]*'|"[^"\n]*\"""")
 _COMMENT = re.compile(r"(^|\s)#.*")
 
@@ -44,11 +49,22 @@ def package_installs(scripts: dict[str, str]) -> Iterator[str]:
             yield f"`{found[1].strip()}` in {name}"
 
 
-def system_paths(scripts: dict[str, str]) -> Iterator[str]:
-    """A script that names a system path, other than a program to run, writes there or expects the image's file."""
+def system_writes(scripts: dict[str, str]) -> Iterator[str]:
+    for name, text in scripts.items():
+        targets = ("".join(groups) for groups in _WRITE_TARGET.findall(_QUOTED.sub("_", text)))
+        if path := next(filter(is_read_only, targets), None):
+            yield f"its write to {path} in {name}"
+
+
+def system_paths(scripts: dict[str, str], instructions: dict[str, str]) -> Iterator[str]:
+    """The system paths that scripts name, and so may write or expect to be the image's.
+
+    A program of the host's does not count. Nor does a path that the agent is told, which may be a fact to remember.
+    """
+    told = "\n".join(instructions[name] for name in instructions.keys() - shell_commands(instructions))
     for name, text in scripts.items():
         for path in _SYSTEM_PATH.findall(text):
-            if is_read_only(path) and not (Path(path).is_file() and os.access(path, os.X_OK)):
+            if is_read_only(path) and path not in told and not (Path(path).is_file() and os.access(path, os.X_OK)):
                 yield f"{path} in {name}"
                 break
 
