@@ -1,6 +1,6 @@
 """Two campaigns side by side, for the workloads that both ran with the same task and expectations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from harness.campaign.analysis import Analysis, Tally
@@ -16,13 +16,25 @@ class Difference:
 
     @property
     def conclusion(self) -> Conclusion:
-        """By Fisher's exact test, as the runs of two campaigns are not paired."""
+        """By Fisher's exact test, as the runs of two campaigns are not paired.
+
+        As in `compare`, a workload that passed every run and is now rejected is worse, however few the runs.
+        """
         before, after = self.baseline.rate, self.candidate.rate
+        if before.passed == before.total and self.candidate.counts["rejected"]:
+            return "worse"
         if fisher_p_value(Rate(before.total, before.total), Rate(0, after.total)) >= 1 - CONFIDENCE:
             return "insufficient evidence"  # not even all against none would tell
         if fisher_p_value(before, after) >= 1 - CONFIDENCE:
             return "no clear difference"
         return "better" if after.passed * before.total > before.passed * after.total else "worse"
+
+
+def exit_code(found: Sequence[Difference], candidate: Analysis) -> int:
+    """An error of the candidate's may hide a regression, so it never passes."""
+    if any(run.verdict == "error" for run in candidate.runs):
+        return 3
+    return int(any(each.conclusion == "worse" for each in found))
 
 
 def differences(baseline: Analysis, candidate: Analysis) -> list[Difference]:

@@ -39,7 +39,7 @@ def pinned_build(written: str | None, redactor: Redactor) -> str | None:
 
 def conditions_of(setup: Setup, redactor: Redactor, cluster: str | None = None) -> Conditions:
     options = {"scripted_agent": setup.scripted_agent, "sandbox": setup.sandbox, "scheduler": cluster}
-    return Conditions.for_build(setup.powercontext, redactor, **options)
+    return Conditions.for_build(setup.powercontext, redactor, stock=setup.stock, task_env=setup.task_env, **options)
 
 
 def server_name(conditions: Conditions) -> str | None:

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from harness.campaign.creation import check_runnable, conditions_of, server_name
+from harness.campaign.folder import check_report_files
 from harness.campaign.model import Campaign
 from harness.campaign.tables import PRIVATE
 from harness.catalog.loading import load_catalog, load_workload
@@ -37,6 +38,8 @@ class Deployment:
         """Checks that this scheduler can serve the campaign. With a private server, waits to be the only one."""
         campaign = self.campaign
         self.check_server(campaign)
+        if campaign.status == "pending":  # once its window is open, a file in the way must not cost it runs
+            check_report_files(campaign.folder(), and_runs=True)
         wanted = {entry.workload for entry in campaign.plan.plan}
         workloads = [workload for workload in load_catalog(self.setup.manifest) if workload.id in wanted]
         self._files = {workload.id: workload.path for workload in workloads}

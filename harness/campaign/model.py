@@ -12,6 +12,7 @@ from harness.campaign.plan import CampaignPlan
 from harness.campaign.store import Record, Store
 from harness.campaign.tables import campaigns
 from harness.errors import InputError, suggest
+from harness.graph.targets import CAMPAIGNS
 from harness.settings import SandboxChoice
 
 
@@ -30,6 +31,9 @@ class Setup(BaseModel, frozen=True):
     powercontext: str | None
     scripted_agent: bool
     sandbox: SandboxChoice
+    stock: bool = False
+    task_env: tuple[str, ...] = ()
+    """Names only. Each scheduler reads the values from its own environment."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,7 @@ class Campaign:
 
 
 def campaign_folder(output: Path, campaign_id: str) -> Path:
-    return output / "campaigns" / campaign_id
+    return output / CAMPAIGNS / campaign_id
 
 
 def run_folder(run: Record) -> str:

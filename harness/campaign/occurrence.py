@@ -20,6 +20,7 @@ from harness.graph.freshness import Plan, Stage
 from harness.graph.preflight import check_workloads
 from harness.graph.scoring import read_evaluation
 from harness.graph.targets import Target
+from harness.graph.withdrawal import refuse_users_files_of
 from harness.report.text import one_line
 
 _HEADLINE_CHARACTERS = 600
@@ -50,6 +51,7 @@ def run_occurrence(store: Store, owner: str, deployment: Deployment, run: Record
         on_worker = ClaimOnWorker(without_password(store.url), key, owner, version) if conditions.scheduler else None
         target = _Occurrence(workload, setup.database, conditions, setup.manifest, output, on_worker)
         chain = Chain(Plan(target, Stage.EXECUTE, "it is due"))
+        refuse_users_files_of([chain.plan])
         check_workloads([chain.plan])
         executor = deployment.executor()
         if on_worker or take(version):

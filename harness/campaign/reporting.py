@@ -7,6 +7,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from harness.campaign.analysis import Analysis, Tally, listed_counts
+from harness.campaign.folder import HTML_REPORT, write_report_files
 from harness.campaign.model import Campaign, timestamp
 from harness.campaign.plan import written_duration
 from harness.campaign.plots import capability_plots, trend_plots
@@ -15,8 +16,7 @@ from harness.campaign.review import sample
 from harness.campaign.store import Store
 from harness.campaign.tables import PRIVATE
 from harness.evaluation.statistics import Rate
-from harness.evidence.files import REPORT, write_atomically
-from harness.locks import exclusive
+from harness.evidence.files import REPORT
 from harness.report.html import render_html
 from harness.report.rendering import render_markdown
 
@@ -44,15 +44,13 @@ def write_report(analysis: Analysis, folder: Path) -> Path:
     values = {"campaign": campaign, "total": total, "about": _about(analysis, total), "sections": sections}
     files = {
         REPORT: render_markdown("campaign.md.j2", **values),
-        "report.html": render_html("campaign.html.j2", **values),
+        HTML_REPORT: render_html("campaign.html.j2", **values),
     }
     colours = f"<style>{render_html('page.css')}</style></svg>"  # beside Markdown, a plot has no page to take them from
     files |= {
         f"{name}.svg": str(svg).replace("</svg>", colours) for each in sections for name, svg in each.plots.items()
     }
-    with exclusive(folder, lambda: None):
-        for name, content in files.items():
-            write_atomically(folder / name, content.encode(errors="replace"))
+    write_report_files(folder, files)
     return folder / REPORT
 
 

@@ -17,6 +17,7 @@ from sqlalchemy import select
 from harness.campaign import lifecycle
 from harness.campaign.claims import due_runs, mark_missed
 from harness.campaign.deployment import Deployment
+from harness.campaign.gate import ended_campaigns, judge_campaign
 from harness.campaign.jobs import has_open_analyses, ready_analyses, run_analysis
 from harness.campaign.model import Campaign, read_campaign
 from harness.campaign.occurrence import run_occurrence
@@ -50,13 +51,14 @@ class Scheduler:
         self._presence = Presence(store)
         self._threads: dict[Task, threading.Thread] = {}
         self._deployments: dict[str, Deployment] = {}
+        self._served: set[str] = set()
         self._ready: set[str] = set()
         self._set_aside: dict[str, tuple[float, Exception]] = {}
         self._wake = threading.Event()
         self._said: set[str] = set()
 
     def run(self) -> int:
-        """Returns an exit code, which tells of campaigns that could not be served and not of verdicts."""
+        """Returns an exit code, the worst of the campaigns that ended or could not be served."""
         with self._presence:
             try:
                 while self._tick_or_wait() or not self._options.until_done:
@@ -65,8 +67,12 @@ class Scheduler:
             finally:
                 for deployment in list(self._deployments.values()):
                     deployment.close()
-        errors = [error for _, error in self._set_aside.values()]
-        return max((error.exit_code if isinstance(error, HarnessError) else 3 for error in errors), default=0)
+        codes = [error.exit_code if isinstance(error, HarnessError) else 3 for _, error in self._set_aside.values()]
+        for campaign in ended_campaigns(self._store, self._served):
+            code, line = judge_campaign(self._store, campaign)
+            codes.append(code)
+            self._announce(line)
+        return max(codes, default=0)
 
     def _tick_or_wait(self) -> bool:
         try:
@@ -85,6 +91,7 @@ class Scheduler:
 
         rows = self._store.rows(select(campaigns).where(campaigns.c.status.not_in(ENDED)))
         live = {row.id: self._relocated(Campaign.of(row)) for row in rows}
+        self._served |= set(live)
         for campaign in live.values():
             self._serve(campaign)
         for name in set(self._deployments) - set(live):
@@ -93,6 +100,7 @@ class Scheduler:
 
         for job in ready_analyses(self._store):
             campaign = self._relocated(read_campaign(self._store, job.campaign_id))
+            self._served.add(campaign.id)
             work = partial(run_analysis, self._store, self._presence.id, campaign, job, self._redactor)
             self._begin([(("analysis", None, campaign.id, job.number), work)], 1)  # plots cannot be drawn at once
         is_working = any(kind != "attend" for kind, *_ in self._threads)

@@ -70,8 +70,11 @@ class Store:
     def migrate(self) -> None:
         known = sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
         with self.transaction() as connection:
-            has_version = inspect(connection).has_table(VERSION_TABLE)
+            tables = inspect(connection).get_table_names()
+            has_version = VERSION_TABLE in tables
             version = connection.scalar(text(f"select version_num from {VERSION_TABLE}")) if has_version else None
+        if self.file and tables and not has_version:
+            raise InputError(f"{self.file}: is another program's database. Move it, or pass another --store.")
         if version not in (None, *known):
             raise SetupError(f"The store has schema {version}, from a later release of this package. Upgrade it.")
         if version != known[-1]:

@@ -28,20 +28,22 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 
 def run_once(options: argparse.Namespace, terminal: "Terminal", executor: "Executor | None" = None) -> int:
+    from harness.cli.failure import withdrawing_selection
     from harness.graph.acceptance import Policy, brought_up_to_date
     from harness.graph.summary import write_summary
     from harness.report.outcome import exit_code
 
     terminal.restart_clock()
-    targets = selected_targets(options, terminal.redactor)
+    with withdrawing_selection(options):
+        targets = selected_targets(options, terminal.redactor)
     policy = Policy(options.jobs, options.force, options.failure_policy == "fail-fast")
     if options.baseline is not None:
         from harness.cli.compare import show_comparison
         from harness.graph.baseline import baseline_targets, run_against_baseline
 
-        compared = run_against_baseline(
-            targets, baseline_targets(targets, options.baseline), policy, terminal, executor
-        )
+        with withdrawing_selection(options):
+            baseline = baseline_targets(targets, options.baseline)
+        compared = run_against_baseline(targets, baseline, policy, terminal, executor)
         _show(compared.outcomes, compared.trials, options.output, terminal)
         show_comparison(compared.comparison, options.output, terminal)
         return max(exit_code(compared.outcomes), compared.comparison.exit_code)

@@ -20,6 +20,10 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
 
     pruning = options.action == "prune"
     chosen = {entry: entry.size() for entry in entries() if not pruning or entry.days_unused >= options.days}
+    for entry in list(chosen) if pruning else ():
+        if not entry.remove(terminal.announce):
+            del chosen[entry]
+            terminal.announce(f"Kept {entry.what}, which a running command is using.")
     if chosen:
         rows = [
             (
@@ -31,8 +35,6 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
             for entry, size in chosen.items()
         ]
         terminal.table([("ENTRY", "MB", "DAYS UNUSED", ""), *rows])
-    for entry in chosen if pruning else ():
-        entry.remove(terminal.announce)
     verb = "Removed" if pruning else "Found"
     terminal.announce(f"{verb} {len(chosen)} entries of {sum(chosen.values()) / 1e6:.0f} MB in {cache_folder()}")
     return 0

@@ -32,12 +32,15 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         return added
 
     create = action("create", _create, "check a plan and store it as a campaign", "plan")
-    create.add_argument("--database", default=settings.default_database(), help="the target's (default: %(default)s)")
+    add = create.add_argument
+    add("--database", type=str.lower, default=settings.default_database(), help="the target's (default: %(default)s)")
     add_build_option(create)
     add_agent_options(create)
+    add("--stock", action="store_true", help="start the server and each agent plainly, which is much slower")
+    add("--task-env", action="append", default=[], metavar="NAME", help="let tasks read this variable; repeatable")
 
     add = action("run", _schedule, "run the scheduler for every campaign in the store").add_argument
-    add("--until-done", action="store_true", help="exit once every campaign has ended and is analysed")
+    add("--until-done", action="store_true", help="exit once every campaign is analysed: 1 on rejections, 3 on errors")
     add("--scheduler", metavar="ADDRESS", help="execute on this Dask cluster")
     add("-n", "--jobs", type=positive, default=2, help="runs at once in one campaign (default: %(default)s)")
 
@@ -71,6 +74,7 @@ def _store(options: argparse.Namespace, terminal: "Terminal", *, create: bool = 
 
 def _create(options: argparse.Namespace, terminal: "Terminal") -> None:
     from harness.campaign import creation, lifecycle
+    from harness.campaign.folder import check_report_files
     from harness.campaign.model import Setup, campaign_folder
     from harness.campaign.plan import checked_plan, written_duration
     from harness.catalog.yaml_text import read_yaml
@@ -86,7 +90,10 @@ def _create(options: argparse.Namespace, terminal: "Terminal") -> None:
         powercontext=creation.pinned_build(options.powercontext, terminal.redactor),
         scripted_agent=options.scripted_model,
         sandbox=options.sandbox,
+        stock=options.stock,
+        task_env=options.task_env,
     )
+    check_report_files(campaign_folder(output, plan.id), and_runs=True)
     conditions = creation.conditions_of(setup, terminal.redactor)
     workloads = creation.planned_workloads(plan, document, setup, conditions)
     lifecycle.create(_store(options, terminal, create=True), plan, setup, creation.server_name(conditions), workloads)
@@ -162,15 +169,18 @@ def _report(options: argparse.Namespace, terminal: "Terminal") -> None:
 
 
 def _analyse(options: argparse.Namespace, terminal: "Terminal") -> None:
+    from harness.campaign.folder import check_report_files
     from harness.campaign.lifecycle import analyse_again
     from harness.campaign.model import read_campaign
 
-    analyse_again(store := _store(options, terminal), read_campaign(store, options.id).id)
+    campaign = read_campaign(store := _store(options, terminal), options.id)
+    check_report_files(campaign.folder(options.output))
+    analyse_again(store, campaign.id)
     terminal.announce(f"Queued the analysis of {options.id}. `campaign run` carries it out.")
 
 
 def _compare(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.campaign.comparison import differences, not_comparable
+    from harness.campaign.comparison import differences, exit_code, not_comparable
     from harness.campaign.model import read_campaign
     from harness.campaign.reporting import analyse, figure
 
@@ -191,7 +201,7 @@ def _compare(options: argparse.Namespace, terminal: "Terminal") -> int:
     terminal.table(rows)
     for line in left_out:
         terminal.announce(line)
-    return int("worse" in conclusions)
+    return exit_code(found, both[1])
 
 
 def _serve(options: argparse.Namespace, terminal: "Terminal") -> None:
@@ -225,11 +235,8 @@ def _explore(options: argparse.Namespace, terminal: "Terminal") -> None:
 
 def _openclaw(options: argparse.Namespace, terminal: "Terminal") -> None:
     import shlex
-    import shutil
 
-    from harness.digests import PACKAGE
+    from harness.campaign.skill import install_skill
 
-    skill = Path(options.workspace).resolve() / "skills/powercontext-patrol"
-    ignored = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(PACKAGE / "campaign/openclaw", skill, dirs_exist_ok=True, ignore=ignored)
+    skill = install_skill(Path(options.workspace))
     terminal.announce(f"Copied the skill. Add its cron job, once, with:\n  sh {shlex.quote(str(skill / 'cron.sh'))}")

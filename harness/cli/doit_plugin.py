@@ -1,7 +1,9 @@
 """The commands as doit sees them. They parse their own options: doit's parser drops some, and knows no exit code 3."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
 from typing import Any, NoReturn
 
 from doit.cmd_base import Command
@@ -47,6 +49,30 @@ class Run(Command):  # type: ignore[misc]
 
 def task_chains() -> Iterator[dict[str, Any]]:
     """The default selection's tasks, for `doit list`, `doit info` and `doit clean`."""
+    tasks = list(_tasks())
+    clean = _cleaner([Path(target) for task in tasks for target in task["targets"]])
+    yield from (task | {"clean": [clean]} for task in tasks)
+
+
+def _cleaner(every_target: list[Path]) -> Callable[[Any, bool], None]:
+    """doit cleans task by task, so the first of them checks for all that no file is the user's."""
+    from harness.evidence.files import remove_artifacts
+
+    check_all = cache(lambda: remove_artifacts(every_target, dry_run=True))
+
+    def remove_targets(task: Any, dryrun: bool) -> None:
+        try:
+            check_all()
+            for path in remove_artifacts(map(Path, task.targets), dry_run=dryrun):
+                print(f"{'Would remove' if dryrun else 'Removed'} {path}")
+        except HarnessError as error:
+            print(f"error: {error}", file=sys.__stderr__)  # doit captures the other
+            sys.exit(error.exit_code)
+
+    return remove_targets
+
+
+def _tasks() -> Iterator[dict[str, Any]]:
     import argparse
 
     from harness.cli.selection import add_selection_options, selected_targets
@@ -71,7 +97,6 @@ def task_chains() -> Iterator[dict[str, Any]]:
         "targets": [str(output / name) for name in PAGES],
         "task_dep": [task_name(Stage.RENDER, each) for each in plans],
         "uptodate": [summary_is_fresh(output, plans)],
-        "clean": True,
     }
 
 

@@ -13,6 +13,7 @@ from harness.errors import InputError, suggest
 if TYPE_CHECKING:
     from harness.cli.terminal import Terminal
     from harness.evolution.experiment import Experiment
+    from harness.evolution.targets import DreamTarget
     from harness.execution.conditions import Conditions
 
 type Action = Callable[[argparse.Namespace, "Terminal"], int]
@@ -38,7 +39,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--fixtures", type=Path, metavar="FILE|DIR", help="default: the built-in fixtures")
     add("--id", action="append", default=[], help="select a fixture; repeatable")
     add("--category", action="append", default=[], help="select a category; repeatable (default: dream)")
-    add("--database", action="append", default=[], help="sqlite or seekdb; repeatable (default: sqlite)")
+    add(
+        "--database", type=str.lower, action="append", default=[], help="sqlite or seekdb; repeatable (default: sqlite)"
+    )
     add("--force", action="store_true", help="execute even what is fresh")
 
     add = action(
@@ -75,12 +78,22 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 
 def _run_fixtures(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.catalog.selection import select
-    from harness.evidence.files import REPORT
-    from harness.evolution.fixture import BUILT_IN_FIXTURES, load_fixtures
+    from harness.evidence.files import REPORT, withdraw
     from harness.evolution.running import run_fixtures
-    from harness.evolution.targets import DreamTarget
+    from harness.graph.withdrawal import withdrawing_on_failure
     from harness.report.outcome import exit_code
+
+    with withdrawing_on_failure(options.output, lambda output: withdraw(output / REPORT)):
+        targets = _selected_targets(options, terminal)
+        outcomes = run_fixtures(targets, options.output, terminal, force=options.force)
+    terminal.verdicts(outcomes, options.output / REPORT)
+    return exit_code(outcomes)
+
+
+def _selected_targets(options: argparse.Namespace, terminal: "Terminal") -> "list[DreamTarget]":
+    from harness.catalog.selection import select
+    from harness.evolution.fixture import BUILT_IN_FIXTURES, load_fixtures
+    from harness.evolution.targets import DreamTarget
 
     catalog = load_fixtures(options.fixtures or BUILT_IN_FIXTURES)
     fixtures = select(catalog, options.id, options.category, default="dream")
@@ -92,10 +105,7 @@ def _run_fixtures(options: argparse.Namespace, terminal: "Terminal") -> int:
         if len(databases) > 1:
             raise InputError("POWERCONTEXT_CLIENT_SERVER_URL names one server. Pass one --database.")
         terminal.announce(f"Using the server at {url}. Each fixture adds a test Scope, which cannot be deleted.")
-    targets = [DreamTarget(each, database, conditions, options.output) for database in databases for each in fixtures]
-    outcomes = run_fixtures(targets, options.output, terminal, force=options.force)
-    terminal.verdicts(outcomes, options.output / REPORT)
-    return exit_code(outcomes)
+    return [DreamTarget(each, database, conditions, options.output) for database in databases for each in fixtures]
 
 
 def _replay(options: argparse.Namespace, terminal: "Terminal") -> int:
@@ -136,16 +146,21 @@ def _coverage(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 def _experiment(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.evolution.experiment import load_experiment
-    from harness.evolution.shadow import run_experiment
+    from harness.evolution.shadow import run_experiment, withdraw_decision
     from harness.evolution.targets import in_charge_of
+    from harness.graph.withdrawal import withdrawing_on_failure
 
     experiment = load_experiment(options.experiment)
-    if (conditions := _conditions(options, terminal)).external_url:
-        raise InputError("A shadow attempt needs a copy of the server's data. Unset POWERCONTEXT_CLIENT_SERVER_URL.")
-    with in_charge_of(options.output, terminal):
-        executed = run_experiment(experiment, conditions, experiment.folder(options.output), terminal.announce)
-        terminal.announce(f"{executed} of {len(experiment.fixtures)} workloads executed.")
-        return _report_gate(experiment, options.output, terminal)
+    folder = experiment.folder(options.output)
+    with withdrawing_on_failure(options.output, lambda _: withdraw_decision(folder)):
+        if (conditions := _conditions(options, terminal)).external_url:
+            raise InputError(
+                "A shadow attempt needs a copy of the server's data. Unset POWERCONTEXT_CLIENT_SERVER_URL."
+            )
+        with in_charge_of(options.output, terminal):
+            executed = run_experiment(experiment, conditions, folder, terminal.announce)
+            terminal.announce(f"{executed} of {len(experiment.fixtures)} workloads executed.")
+            return _report_gate(experiment, options.output, terminal)
 
 
 def _export(options: argparse.Namespace, terminal: "Terminal") -> int:
@@ -156,11 +171,13 @@ def _export(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.evolution.targets import in_charge_of
 
     experiment = load_experiment(options.experiment)
-    if options.sheet.exists():
+    if options.sheet.exists(follow_symlinks=False):
         raise InputError(f"{options.sheet}: exists, and may hold scores. Name a new file.")
     with in_charge_of(options.output, terminal):
         bundles = recorded_bundles(experiment, experiment.folder(options.output))
-    options.sheet.write_bytes(review_sheet(experiment, bundles, terminal.redactor))
+    content = review_sheet(experiment, bundles, terminal.redactor)
+    with options.sheet.open("xb") as sheet:
+        sheet.write(content)
     scale = experiment.spec.review
     terminal.announce(
         f"Wrote {len(items_of(bundles))} proposals to {options.sheet}. Give {scale.reviewers} reviewers a copy each, "
@@ -170,7 +187,9 @@ def _export(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 
 def _import(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.evidence.ownership import refuse_users_files
     from harness.evolution.experiment import load_experiment
+    from harness.evolution.reporting import EXPERIMENT_REPORTS
     from harness.evolution.review import items_of, store_scores
     from harness.evolution.shadow import recorded_bundles
     from harness.evolution.sheet import read_sheets
@@ -181,6 +200,7 @@ def _import(options: argparse.Namespace, terminal: "Terminal") -> int:
     with in_charge_of(options.output, terminal):
         items = list(items_of(recorded_bundles(experiment, folder)))
         scores = read_sheets(options.sheets, items, experiment.spec.review, options.reviewer)
+        refuse_users_files(folder / name for name in EXPERIMENT_REPORTS)
         changed = store_scores(folder, scores, terminal.redactor)
         terminal.announce(f"Imported {len(scores)} scores{f', {changed} in place of earlier ones' if changed else ''}.")
         return _report_gate(experiment, options.output, terminal)
@@ -210,6 +230,9 @@ def _report_gate(experiment: "Experiment", output: Path, terminal: "Terminal") -
     advice = ["Use `dream export`, then `dream import`."] if gate.decision == "awaiting review" else []
     terminal.announce("\n".join([f"\nExit gate: {gate.decision}.", *gate.reasons, *advice, *caveats(comparison)]))
     terminal.announce(f"Report: {folder / PAGE}")
+    baselines = comparison.attempts("baseline")
+    if baselines and all(attempt.result.error_code for attempt in baselines):
+        return 3  # nothing was measured
     return 1 if comparison.stopped or comparison.violations else 0
 
 

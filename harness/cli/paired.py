@@ -15,10 +15,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.cli.failure import withdrawing_selection
     from harness.graph.acceptance import Policy, brought_up_to_date
     from harness.graph.summary import INDEX, write_paired_summary
 
-    targets = selected_targets(options, terminal.redactor)
+    with withdrawing_selection(options):
+        targets = selected_targets(options, terminal.redactor)
     announce_server(targets, terminal)
     output = targets[0].output
     with brought_up_to_date(targets, output, Policy(options.jobs, options.force), terminal) as outcomes:

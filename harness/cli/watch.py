@@ -7,6 +7,7 @@ from pathlib import Path
 
 import watchfiles
 
+from harness.cli.failure import withdrawing_selection
 from harness.cli.selection import selected_targets
 from harness.cli.terminal import Terminal
 from harness.errors import HarnessError
@@ -21,18 +22,20 @@ _QUIET_MILLISECONDS = 30  # an editor's save is several events
 
 def watch(options: argparse.Namespace, terminal: Terminal, run_once: RunOnce) -> int:
     """Ends only when it is interrupted."""
-    targets = selected_targets(options, terminal.redactor)
+    with withdrawing_selection(options):
+        targets = selected_targets(options, terminal.redactor)
     with ExitStack() as stack:
         executors: dict[Build | None, Executor] = {}
         for _ in _now_and_after_each_edit(options, targets):
             try:
-                targets[:] = selected_targets(options, terminal.redactor)
-                conditions = targets[0].conditions
-                if conditions.build not in executors:
-                    stack.close()  # the checkout changed, and its server with it
-                    opened = open_executor(conditions, terminal.announce, hidden=[options.manifest, options.output])
-                    executors = {conditions.build: stack.enter_context(opened)}
-                    executors[conditions.build].warm_up({target.database for target in targets})
+                with withdrawing_selection(options):
+                    targets[:] = selected_targets(options, terminal.redactor)
+                    conditions = targets[0].conditions
+                    if conditions.build not in executors:
+                        stack.close()  # the checkout changed, and its server with it
+                        opened = open_executor(conditions, terminal.announce, hidden=[options.manifest, options.output])
+                        executors = {conditions.build: stack.enter_context(opened)}
+                        executors[conditions.build].warm_up({target.database for target in targets})
                 # The build is passed on as resolved here, so that a newer edit cannot be taken for what is running.
                 run_once(
                     argparse.Namespace(**vars(options) | {"powercontext": conditions.build}),

@@ -17,6 +17,8 @@ class Pair:
     workload: str
     off: Ending
     on: Ending
+    is_deterministic: bool = False
+    """No real model took part, so chance cannot explain a failure."""
 
     @property
     def is_scored(self) -> bool:
@@ -46,6 +48,8 @@ class Effect:
     difference: PairedDifference
     """On less off, over the scored pairs."""
     unscored_pairs: int
+    deterministic_failures: int
+    """Deterministic runs that failed with PowerContext on."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,9 @@ class PairedResult:
 
     @property
     def conclusion(self) -> str:
+        if failures := self.overall.deterministic_failures:
+            runs = f"{failures} deterministic run{'s' * (failures > 1)}"
+            return f"With PowerContext on, the agent failed {runs}, which chance cannot explain."
         difference = self.overall.difference
         untied = difference.wins + difference.losses
         return {
@@ -69,7 +76,9 @@ class PairedResult:
 
     @property
     def exit_code(self) -> int:
-        return 3 if self.overall.unscored_pairs else int(self.overall.difference.conclusion == "worse")
+        overall = self.overall
+        has_failed = overall.deterministic_failures > 0 or overall.difference.conclusion == "worse"
+        return 3 if overall.unscored_pairs else int(has_failed)
 
 
 def sum_up_pairs(pairs: Iterable[Pair]) -> PairedResult:
@@ -88,6 +97,7 @@ def _effect(units: Sequence[Sequence[Pair]]) -> Effect:
         on=_arm([pair.on for pair in pairs]),
         difference=paired_shares([unit for unit in scored if unit]),
         unscored_pairs=sum(not pair.is_scored for pair in pairs),
+        deterministic_failures=sum(pair.is_deterministic and pair.on == "failed" for pair in pairs),
     )
 
 

@@ -1,16 +1,20 @@
-"""Artifact files. Each is written whole or not at all, and carries a stamp: what it was made from, and a seal.
+"""Artifact files. Each is written whole or not at all, carries a stamp, and never takes the place of a user's file."""
 
-The stamp is the first line of a JSON file and the last line of any other, so checking it needs no parsing of the rest.
-"""
-
-import hashlib
-import json
 import os
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from enum import Enum
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
+
+from harness.evidence.ownership import RECORD, is_ours, is_start_of, recorded_digests, refuse_users_files
+from harness.evidence.stamps import MAX_ARTIFACT_BYTES as MAX_ARTIFACT_BYTES
+from harness.evidence.stamps import Stamp as Stamp
+from harness.evidence.stamps import Unusable as Unusable
+from harness.evidence.stamps import fresh_stamp as fresh_stamp
+from harness.evidence.stamps import read_stamp as read_stamp
+from harness.evidence.stamps import stamped_json, stamped_page
+from harness.evidence.stamps import take_stamp as take_stamp
 
 REPLAY = "replay.json"
 EVALUATION = "eval-report.json"
@@ -18,73 +22,55 @@ REPORT = "report.md"
 HARBOR_JOBS = "harbor-jobs"
 HISTORY = "history"
 
-MAX_ARTIFACT_BYTES = 512 * 1024 * 1024
-_JSON_OPENING = b'{"stamp": '
-_COMMENT_OPENING = b"<!-- stamp "
-
-
-@dataclass(frozen=True)
-class Stamp:
-    inputs: dict[str, str]
-    notes: dict[str, Any]
-    """The few facts that a run with nothing to do needs from the file."""
-    seal: str
-
-
-class Unusable(Enum):
-    MISSING = "missing"
-    DAMAGED = "damaged"
-
 
 def write_json(path: Path, document: dict[str, Any], inputs: dict[str, str], notes: dict[str, Any]) -> Stamp:
-    body = _json_body(document)
-    stamp = _stamp(inputs, notes, body)
-    write_atomically(path, b"%s%s,\n%s" % (_JSON_OPENING, _encode(stamp), body))
+    content, stamp = stamped_json(document, inputs, notes)
+    write_artifact(path, content)
     return stamp
 
 
 def write_page(path: Path, page: str, inputs: dict[str, str]) -> Stamp:
     """Writes Markdown, HTML or XML."""
-    body = page.encode(errors="replace")
-    stamp = _stamp(inputs, {}, body)
-    write_atomically(path, b"%s\n%s%s -->\n" % (body, _COMMENT_OPENING, _encode(stamp)))
+    content, stamp = stamped_page(page, inputs)
+    write_artifact(path, content)
     return stamp
 
 
-def read_stamp(path: Path) -> Stamp | Unusable:
-    try:
-        with path.open("rb", buffering=0) as file:
-            if os.fstat(file.fileno()).st_size > MAX_ARTIFACT_BYTES:
-                return Unusable.DAMAGED
-            content = file.read()
-    except FileNotFoundError:
-        return Unusable.MISSING
-    if content.startswith(_JSON_OPENING):
-        line, _, body = content.removeprefix(_JSON_OPENING).partition(b",\n")
-    else:
-        body, _, line = content.removesuffix(b" -->\n").rpartition(b"\n" + _COMMENT_OPENING)
-    try:
-        return _verified(json.loads(line), body)
-    except (ValueError, RecursionError):
-        return Unusable.DAMAGED
+def write_unstamped(folder: Path, files: Mapping[str, bytes], known: Collection[str] = ()) -> None:
+    """Writes files that have no room for a stamp, and records their digests beside them."""
+    refuse_users_files([folder / RECORD, *_differing(folder, files)], known=known)
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+    record_digests(folder, {name: sha256(content).hexdigest() for name, content in files.items()})
 
 
-def fresh_stamp(path: Path, inputs: dict[str, str]) -> Stamp | None:
-    stamp = read_stamp(path)
-    return stamp if isinstance(stamp, Stamp) and stamp.inputs == inputs else None
+def write_artifacts(folder: Path, files: Mapping[str, bytes], known: Collection[str] = ()) -> None:
+    """Writes stamped files, or none of them if one of the user's is in the way."""
+    refuse_users_files(_differing(folder, files), known=known)
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+        if is_ours(withdrawn := _withdrawn(folder / name)):
+            withdrawn.unlink()
 
 
-def take_stamp(document: dict[str, Any]) -> Stamp | Unusable:
-    """Removes and checks the stamp of decoded JSON, whose white space may have changed."""
-    return _verified(document.pop("stamp"), _json_body(document)) if "stamp" in document else Unusable.MISSING
+def write_artifact(path: Path, content: bytes) -> None:
+    write_artifacts(path.parent, {path.name: content})
+
+
+def record_digests(folder: Path, digests: dict[str, str]) -> None:
+    write_json(folder / RECORD, {"made_by": "powercontext-harness"}, recorded_digests(folder) | digests, {})
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """Writers hold the output folder's lock, so a fixed name is safe, and the next write clears a killed one's."""
+    """Replaces whatever is there, so an artifact goes through `write_artifact`.
+
+    Writers hold the output folder's lock, so a fixed name is safe, and the next write clears a killed one's.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f".{path.name}.powercontext.partial")
     try:
-        with partial.open("wb") as file:
+        partial.unlink(missing_ok=True)
+        with partial.open("xb") as file:
             file.write(content)
             if path.name == REPLAY:  # the one file that cannot be made again for free
                 file.flush()
@@ -93,37 +79,38 @@ def write_atomically(path: Path, content: bytes) -> None:
     except OSError as error:
         partial.unlink(missing_ok=True)
         raise OSError(error.errno, error.strerror, str(path)) from None
-    _withdrawn(path).unlink(missing_ok=True)
 
 
 def withdraw(path: Path) -> None:
-    """Takes a stale file out of sight until its successor is written. Renaming works even on a full disk."""
-    with suppress(FileNotFoundError):
-        path.replace(_withdrawn(path))
+    """Takes a stale file of ours out of sight until its successor is written. Renaming works even on a full disk."""
+    if not is_ours(path):
+        return
+    with suppress(FileNotFoundError):  # the workers of a rescore may race for the summary
+        if os.path.lexists(withdrawn := _withdrawn(path)) and not is_ours(withdrawn):
+            path.unlink()
+        else:
+            path.replace(withdrawn)
+
+
+def restore(path: Path) -> bool:
+    """Puts a withdrawn file back in its empty place, and returns whether it did."""
+    if can_restore := not os.path.lexists(path) and is_ours(_withdrawn(path)):
+        _withdrawn(path).replace(path)
+    return can_restore
+
+
+def remove_artifacts(paths: Iterable[Path], *, dry_run: bool = False) -> list[Path]:
+    """Removes those that exist, or none of them if one is the user's. Returns them."""
+    present = [path for path in paths if os.path.lexists(path)]
+    refuse_users_files(present)
+    for path in () if dry_run else present:
+        path.unlink()
+    return present
+
+
+def _differing(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
+    return [folder / name for name, content in files.items() if not is_start_of(folder / name, content)]
 
 
 def _withdrawn(path: Path) -> Path:
     return path.with_name(f".{path.name}.withdrawn")
-
-
-def _json_body(document: dict[str, Any]) -> bytes:
-    from pydantic_core import to_json
-
-    return to_json(document, indent=1).removeprefix(b"{\n") + b"\n"
-
-
-def _stamp(inputs: dict[str, str], notes: dict[str, Any], body: bytes) -> Stamp:
-    seal = hashlib.sha256(json.dumps([inputs, notes]).encode())
-    seal.update(body)
-    return Stamp(inputs, notes, seal.hexdigest())
-
-
-def _encode(stamp: Stamp) -> bytes:
-    return json.dumps(vars(stamp)).encode()
-
-
-def _verified(claimed: Any, body: bytes) -> Stamp | Unusable:
-    if not isinstance(claimed, dict):
-        return Unusable.DAMAGED
-    stamp = _stamp(claimed.get("inputs", {}), claimed.get("notes", {}), body)
-    return stamp if vars(stamp) == claimed else Unusable.DAMAGED

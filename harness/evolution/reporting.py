@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from harness.digests import code_digest, digest_of
-from harness.evidence.files import REPORT, fresh_stamp, write_json, write_page
+from harness.evidence.files import REPORT, fresh_stamp, write_artifacts, write_page
+from harness.evidence.stamps import stamped_json, stamped_page
 from harness.evolution.bundle import Bundle
 from harness.evolution.comparison import ARMS, Comparison, Proposal
 from harness.evolution.records import Cost, digest
@@ -58,9 +59,12 @@ def write_experiment_reports(folder: Path, comparison: Comparison) -> None:
 
     values = {"title": f"Dream experiment {folder.name}", "sections": _sections(comparison, bundles)}
     plot = svg_plot("Quality against tokens", lambda axes: _draw_pareto(axes, comparison), height=3.4)
-    write_page(folder / PAGE, render_html("dream.html.j2", plots={"Quality and cost": plot}, **values), inputs)
-    write_page(folder / REPORT, render_markdown("dream.md.j2", **values), inputs)
-    write_json(folder / DECISION, _decision(folder.name, comparison), inputs, {})
+    files = {
+        PAGE: stamped_page(render_html("dream.html.j2", plots={"Quality and cost": plot}, **values), inputs),
+        REPORT: stamped_page(render_markdown("dream.md.j2", **values), inputs),
+        DECISION: stamped_json(_decision(folder.name, comparison), inputs, {}),
+    }
+    write_artifacts(folder, {name: content for name, (content, _) in files.items()})
 
 
 def workload_table(comparison: Comparison) -> list[tuple[str, ...]]:

@@ -5,13 +5,15 @@ from pathlib import Path
 
 from harness.cache import Announce
 from harness.evidence.files import REPORT, withdraw
+from harness.evidence.ownership import refuse_users_files
 from harness.evolution.bundle import Bundle
 from harness.evolution.recording.ledger import CALLS_PER_ATTEMPT, Ledger
 from harness.evolution.records import Budget
 from harness.evolution.reporting import write_run_report
-from harness.evolution.store import BUNDLE, read_bundle
+from harness.evolution.store import BUNDLE, bundle_files, read_bundle
 from harness.evolution.targets import DreamTarget, execute, in_charge_of
 from harness.graph.acceptance import Progress
+from harness.graph.withdrawal import OTHER_OUTPUT
 from harness.report.outcome import Outcome
 
 
@@ -20,6 +22,8 @@ def run_fixtures(targets: Sequence[DreamTarget], output: Path, progress: Progres
         stale = [(each, reason) for each in targets if (reason := "--force was given" if force else _why_stale(each))]
         failures = {}
         if stale:
+            bundles_due = (file for target, _ in stale for file in bundle_files(target.path.parent))
+            refuse_users_files([output / REPORT, *bundles_due], advice=OTHER_OUTPUT)
             withdraw(output / REPORT)
             failures = _record(stale, progress.announce)
         executed = {target.name for target, _ in stale}

@@ -9,14 +9,16 @@ from pathlib import Path
 from harness.cache import Announce
 from harness.errors import InputError, SetupError
 from harness.evidence.files import Stamp, read_stamp, withdraw, write_json
+from harness.evidence.ownership import refuse_users_files
 from harness.evolution.bundle import Bundle
 from harness.evolution.experiment import Experiment
 from harness.evolution.recording.ledger import Ledger
 from harness.evolution.records import Cost
 from harness.evolution.reporting import EXPERIMENT_REPORTS
-from harness.evolution.store import BUNDLE, read_bundle
+from harness.evolution.store import BUNDLE, bundle_files, read_bundle
 from harness.evolution.targets import FIXTURE_INPUT, DreamTarget, execute
 from harness.execution.conditions import Conditions
+from harness.graph.withdrawal import OTHER_OUTPUT
 
 REGISTRATION = "registration.json"
 DATABASE = "sqlite"
@@ -24,10 +26,14 @@ DATABASE = "sqlite"
 
 def run_experiment(experiment: Experiment, conditions: Conditions, folder: Path, announce: Announce) -> int:
     """Returns how many workloads it executed. A failed attempt is a result, and is never made again."""
+    targets = [DreamTarget(each, DATABASE, conditions, folder) for each in experiment.fixtures]
+    written = [folder / name for name in EXPERIMENT_REPORTS]
+    written += (file for each in targets for file in bundle_files(each.path.parent))
+    if any(target.why_stale() for target in targets):
+        refuse_users_files(written, advice=OTHER_OUTPUT)
     if not (folder / REGISTRATION).exists():
         write_json(folder / REGISTRATION, experiment.registration, {}, {})
         announce(f"Registered the new experiment {experiment.name}")
-    targets = [DreamTarget(each, DATABASE, conditions, folder) for each in experiment.fixtures]
     stale, spent = [], list[Cost]()
     for target in targets:
         if reason := target.why_stale():
@@ -40,11 +46,15 @@ def run_experiment(experiment: Experiment, conditions: Conditions, folder: Path,
         else:
             spent += [attempt.cost for attempt in read_bundle(target.path).attempts]
     if stale:
-        for name in EXPERIMENT_REPORTS:
-            withdraw(folder / name)
+        withdraw_decision(folder)
         if failures := _record(experiment, stale, Ledger(experiment.budget, spent), announce):
             raise SetupError("\n".join(f"{name}: {cause}" for name, cause in failures.items()))
     return len(stale)
+
+
+def withdraw_decision(folder: Path) -> None:
+    for name in EXPERIMENT_REPORTS:
+        withdraw(folder / name)
 
 
 def recorded_bundles(experiment: Experiment, folder: Path) -> dict[str, Bundle]:

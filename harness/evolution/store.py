@@ -7,6 +7,7 @@ from pathlib import Path
 from harness.errors import InputError
 from harness.evidence.documents import Format
 from harness.evidence.files import HISTORY, write_json
+from harness.evidence.ownership import ANY_NEW_FILE
 from harness.evolution.bundle import BUNDLE_SCHEMA, Bundle
 
 BUNDLE = "bundle.json"
@@ -17,6 +18,11 @@ def read_bundle(path: Path) -> Bundle:
     """Reads a bundle that this harness, or PowerContext's own tool, wrote."""
     bundle, _ = _FORMAT.read(path)
     return bundle.without_payloads() if _has_expired(bundle) else bundle
+
+
+def bundle_files(folder: Path) -> list[Path]:
+    """Those that `store_bundle` writes."""
+    return [folder / BUNDLE, folder / HISTORY / ANY_NEW_FILE]
 
 
 def store_bundle(folder: Path, bundle: Bundle, inputs: dict[str, str]) -> None:
@@ -33,12 +39,11 @@ def erase_expired_payloads(output: Path) -> tuple[list[Path], list[str]]:
     for path in sorted(output.rglob(BUNDLE)):
         try:
             bundle, stamp = _FORMAT.read(path)
+            if bundle.has_payloads and _has_expired(bundle):
+                _write(path, bundle.without_payloads(), stamp.inputs if stamp else {})  # refuses another tool's
+                erased.append(path)
         except InputError as error:
             problems.append(str(error))
-            continue
-        if bundle.has_payloads and _has_expired(bundle):
-            _write(path, bundle.without_payloads(), stamp.inputs if stamp else {})
-            erased.append(path)
     return erased, problems
 
 

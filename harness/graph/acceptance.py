@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from harness.errors import describe
-from harness.evidence.files import EVALUATION, REPORT, withdraw
+from harness.evidence.ownership import ANY_NEW_FILE, UsersFiles, refuse_users_files
 from harness.execution.executor import Executor, open_executor
 from harness.graph.chain import Chain
 from harness.graph.freshness import Plan, Stage, plan
-from harness.graph.summary import outcome_of, withdraw_summary
+from harness.graph.summary import outcome_of, summary_files, withdraw_summary
 from harness.graph.targets import BASELINE, PAIRED, Target
+from harness.graph.withdrawal import refuse_users_files_of, with_reports_restored, withdraw_outdated, withdraw_stale
 from harness.locks import exclusive
 from harness.report.outcome import Outcome, Work
 
@@ -33,6 +34,7 @@ class Policy:
 
 
 def locked(output: Path, progress: Progress) -> AbstractContextManager[None]:
+    refuse_users_files([output / ANY_NEW_FILE])
     return exclusive(output, lambda: progress.announce(f"Waiting for another run that is using {output}"))
 
 
@@ -45,26 +47,32 @@ def brought_up_to_date(
     The targets share one set of conditions. An `executor` that the caller passes stays up afterwards.
     """
     with locked(output, progress):
-        plans = [plan(target, force=policy.force) for target in targets]
+        plans = plan_or_refuse(targets, policy)
         run = _Run(plans, policy, progress)
         if stale := [each for each in plans if each.first_stage < Stage.DONE]:
             from harness.graph.preflight import check_workloads
 
-            check_workloads(stale)
             withdraw_summary(output)
             for each in stale:
-                _withdraw_reports(each)
+                withdraw_stale(each)
+            check_workloads(stale)
             progress.planned(len(stale))
             with nullcontext(executor) if executor else _executor_for(stale, progress.announce) as running:
                 run.run(stale, running)
         yield run.outcomes()
 
 
-def _withdraw_reports(stale: Plan) -> None:
-    """Comes before any work, so that no earlier pass looks current if this command is killed."""
-    withdraw(stale.target.folder / REPORT)
-    if stale.first_stage < Stage.RENDER:
-        withdraw(stale.target.folder / EVALUATION)
+def plan_or_refuse(targets: Sequence[Target], policy: Policy, also_written: Sequence[Path] = ()) -> list[Plan]:
+    """Plans each target, and refuses if a user's file is in the way of the work. The caller holds the lock."""
+    plans, output = [plan(target, force=policy.force) for target in targets], targets[0].output
+    if not (stale := [each for each in plans if each.first_stage < Stage.DONE]):
+        return plans  # only the summary may be left to write, and its writer checks for itself
+    try:
+        refuse_users_files_of(stale, [*summary_files(output, (each.attempt for each in targets)), *also_written])
+    except UsersFiles:
+        withdraw_outdated(stale, output)
+        raise
+    return [with_reports_restored(each) for each in plans]
 
 
 def _executor_for(stale: Sequence[Plan], announce: Callable[[str], None]) -> AbstractContextManager[Executor | None]:

@@ -1,6 +1,5 @@
 """Runs the same targets on two builds, and compares them. The baseline has an output folder inside the other's."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,13 +7,15 @@ from typing import TYPE_CHECKING
 
 from harness.errors import InputError
 from harness.evaluation.changes import Comparison
-from harness.evidence.files import EVALUATION, HARBOR_JOBS, REPLAY, REPORT, write_atomically
+from harness.evidence.files import EVALUATION, HARBOR_JOBS, REPLAY, REPORT, Stamp, read_stamp, write_artifact
+from harness.evidence.ownership import recorded_digests
 from harness.execution.executor import Executor
-from harness.graph.acceptance import Policy, Progress, brought_up_to_date, locked
+from harness.graph.acceptance import Policy, Progress, brought_up_to_date, locked, plan_or_refuse
 from harness.graph.comparing import StoredRuns, write_comparison
 from harness.graph.freshness import Stage, plan
-from harness.graph.summary import withdraw_summary, write_summary
+from harness.graph.summary import comparison_files, summary_files, withdraw_summary, write_summary
 from harness.graph.targets import BASELINE, Target
+from harness.graph.withdrawal import withdraw_stale
 from harness.report.outcome import Outcome
 from harness.system.builds import resolve_build
 
@@ -46,13 +47,18 @@ def run_against_baseline(
     output, nested, conditions = targets[0].output, baseline[0].output, baseline[0].conditions
     if conditions.build == targets[0].conditions.build:
         progress.announce("The baseline is the build under test. Pass --powercontext to test another.")
+    summary = summary_files(output, (each.attempt for each in targets))
     with locked(nested, progress), locked(output, progress):
-        plans = [plan(target, force=policy.force) for target in baseline]
-        if is_stale := any(each.first_stage < Stage.DONE for each in plans):
+        own = plan_or_refuse(targets, policy, comparison_files(output))
+        plans = plan_or_refuse(baseline, policy, [*summary, *comparison_files(output)])
+        is_stale = any(each.first_stage < Stage.DONE for each in plans)
+        if is_stale or any(each.first_stage < Stage.DONE for each in own):
             withdraw_summary(output)
         for target in (each.target for each in plans if each.first_stage is Stage.EXECUTE):
             if plan(twin := replace(target, output=output), force=policy.force).first_stage > Stage.EXECUTE:
                 _adopt(twin, target.folder)
+        for each in own:
+            withdraw_stale(each)
     if is_stale and conditions.build:
         progress.announce(f"The baseline, {conditions.build.label}:")
     with brought_up_to_date(baseline, nested, replace(policy, fail_fast=False), progress) as earlier:
@@ -66,14 +72,15 @@ def run_against_baseline(
 
 def _adopt(earlier: Target, folder: Path) -> None:
     """Copies a run that a plain `acceptance` made of what is now the baseline."""
-    from harness.evidence.store import keep_earlier_replay
+    from harness.evidence.store import keep_earlier_replay, store_job
 
     keep_earlier_replay(folder)
-    if (jobs := earlier.folder / HARBOR_JOBS).exists():
-        shutil.copytree(jobs, folder / HARBOR_JOBS, dirs_exist_ok=True)
+    for job in (earlier.folder / HARBOR_JOBS).glob("[!.]*/"):
+        if recorded_digests(job) and not (folder / HARBOR_JOBS / job.name).exists():
+            store_job(folder, job)
     for name in (REPLAY, EVALUATION, REPORT):
-        if (earlier.folder / name).exists():
-            write_atomically(folder / name, (earlier.folder / name).read_bytes())
+        if isinstance(read_stamp(earlier.folder / name), Stamp):
+            write_artifact(folder / name, (earlier.folder / name).read_bytes())
 
 
 def _runs(output: Path, outcomes: Sequence[Outcome]) -> StoredRuns:

@@ -1,31 +1,28 @@
 """Scores stored replays again. It never starts a server, an agent or a model."""
 
+import filecmp
 import os
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness.catalog.loading import load_catalog
 from harness.catalog.workload import Spec, Workload
 from harness.errors import InputError
-from harness.evidence.files import (
-    EVALUATION,
-    REPLAY,
-    REPORT,
-    Stamp,
-    read_stamp,
-    withdraw,
-    write_atomically,
-)
+from harness.evidence.files import EVALUATION, REPLAY, Stamp, read_stamp, write_artifact, write_unstamped
+from harness.evidence.ownership import refuse_users_files
 from harness.evidence.reading import StoredReplay, read_replay
 from harness.evidence.redaction import Redactor
+from harness.evidence.stamps import stamp_of
 from harness.evidence.store import keep_earlier_replay
 from harness.graph.acceptance import Progress, locked
 from harness.graph.cores import on_every_core
 from harness.graph.freshness import changes
 from harness.graph.preflight import check_expectations
 from harness.graph.scoring import write_evaluation, write_report
-from harness.graph.summary import outcome_of, withdraw_summary, write_summary
-from harness.graph.targets import json_files
+from harness.graph.summary import outcome_of, summary_files, withdraw_summary, write_summary
+from harness.graph.targets import RESCORED, json_files
+from harness.graph.withdrawal import OTHER_OUTPUT, report_files, withdraw_reports, withdrawing_on_failure
 from harness.report.outcome import Attempt, Outcome
 from harness.settings import default_output
 from harness.system.configuration import DATABASES
@@ -33,18 +30,25 @@ from harness.system.configuration import DATABASES
 
 def rescore(source: Path, output: Path | None, manifest: Path | None, progress: Progress) -> tuple[Path, list[Outcome]]:
     """Returns the folder that was written to, and each replay's outcome."""
-    if not source.exists():
-        raise InputError(f"{source}: no such file or folder. Run acceptance first, or name a replay.")
-    if not source.is_dir():
-        output = output or (source.parent if source.name == REPLAY else default_output() / "rescored" / source.stem)
-        stored, scorer = read_replay(source), _Scorer(manifest, _output_root(output), follows_catalog=False)
-        with locked(scorer.root, progress):
-            return output, [scorer.score(source, stored, scorer.spec_for(source, stored), output, ".")]
-    replays = _replays_in(source)
-    output = output or (source if replays[0].name == REPLAY else default_output() / "rescored")
+    if source.is_file():
+        output = output or (source.parent if source.name == REPLAY else default_output() / RESCORED / source.stem)
+        return output, [_rescore_file(source, output, manifest, progress)]
+    with withdrawing_on_failure(output, withdraw_summary) if output else nullcontext():
+        replays = _replays_in(source)
+    output = output or (source if replays[0].name == REPLAY else default_output() / RESCORED)
     scorer = _Scorer(manifest, _output_root(output), follows_catalog=True)
     with locked(scorer.root, progress):
         return output, _rescore_folder(source, replays, output, scorer)
+
+
+def _rescore_file(source: Path, output: Path, manifest: Path | None, progress: Progress) -> Outcome:
+    scorer = _Scorer(manifest, _output_root(output), follows_catalog=False)
+    with withdrawing_on_failure(scorer.root, lambda _: scorer.withdraw(output)):
+        stored = read_replay(source)
+        spec = scorer.spec_for(source, stored)
+    with locked(scorer.root, progress):
+        refuse_users_files(_files_for(source, output), advice=OTHER_OUTPUT)
+        return scorer.score(source, stored, spec, output, ".")
 
 
 def _rescore_folder(source: Path, replays: list[Path], output: Path, scorer: "_Scorer") -> list[Outcome]:
@@ -53,7 +57,11 @@ def _rescore_folder(source: Path, replays: list[Path], output: Path, scorer: "_S
     ]
     if any(Attempt.of_folder(place).arm for place in (source.resolve().name, *places)):
         raise InputError(f"{source}: holds runs with PowerContext on and off. Run `paired`, which reuses them.")
-    if has_summary := "." not in places:  # a single target's own report lies where the summary would
+    has_summary = "." not in places  # a single target's own report lies where the summary would
+    summary = summary_files(output, map(Attempt.of_folder, places)) if has_summary else []
+    files = (file for path, place in zip(replays, places, strict=True) for file in _files_for(path, output / place))
+    refuse_users_files([*summary, *files], advice=OTHER_OUTPUT)
+    if has_summary:
         withdraw_summary(output)
 
     def score(replay: tuple[Path, str]) -> Outcome:
@@ -62,9 +70,7 @@ def _rescore_folder(source: Path, replays: list[Path], output: Path, scorer: "_S
             stored = read_replay(path)
             return scorer.score(path, stored, scorer.spec_for(path, stored), output, place)
         except InputError as error:
-            _withdraw_reports(output / place)
-            if scorer.root is not output:
-                withdraw_summary(scorer.root)
+            scorer.withdraw(output / place)
             return Outcome(
                 Path(place).name, Path(place).parent.name or "unknown", "error", scorer.redactor.text(str(error))
             )
@@ -87,13 +93,17 @@ def _output_root(folder: Path) -> Path:
     return folder
 
 
-def _withdraw_reports(folder: Path) -> None:
-    withdraw(folder / REPORT)
-    withdraw(folder / EVALUATION)
+def _files_for(replay: Path, folder: Path) -> list[Path]:
+    """Those that scoring `replay` into `folder` may replace."""
+    copy = folder / REPLAY
+    is_in_place = copy.is_file() and (copy.samefile(replay) or filecmp.cmp(copy, replay, shallow=False))
+    return [*([] if is_in_place else [copy]), *report_files(folder)]
 
 
 def _replays_in(folder: Path) -> list[Path]:
     """The files named replay.json or, where there are none, every JSON file."""
+    if not folder.exists():
+        raise InputError(f"{folder}: no such file or folder. Run acceptance first, or name a replay.")
     files = sorted(json_files(folder))
     if not (replays := [path for path in files if path.name == REPLAY] or files):
         raise InputError(f"{folder}: holds no replay. Run acceptance first.")
@@ -127,12 +137,17 @@ class _Scorer:
         folder = output / place
         stored = self._placed(path, stored, folder)
         earlier = read_stamp(folder / EVALUATION) if self.root is not output else None
-        _withdraw_reports(folder)
+        withdraw_reports(folder)
         evaluation = write_evaluation(folder, stored, spec, self.redactor, rescored=True)
         if earlier and not (isinstance(earlier, Stamp) and earlier.notes["verdict"] == evaluation.notes["verdict"]):
             withdraw_summary(self.root)  # it covers targets that this command does not, and now shows this one wrongly
         write_report(folder, evaluation)
         return outcome_of(spec.id, stored.replay.environment.database, place, evaluation, "evaluated")
+
+    def withdraw(self, folder: Path) -> None:
+        """Takes away the reports of a replay that could not be scored, and the summary that shows them."""
+        withdraw_reports(folder)
+        withdraw_summary(self.root)
 
     def _placed(self, path: Path, stored: StoredReplay, folder: Path) -> StoredReplay:
         """The replay as it lies beside its reports. One that someone else wrote may hold our secrets."""
@@ -143,7 +158,10 @@ class _Scorer:
         copy = folder / REPLAY
         if not (copy.exists() and (copy.samefile(path) or copy.read_bytes() == content)):
             keep_earlier_replay(folder)
-            write_atomically(copy, content)
+            if isinstance(stamp_of(content), Stamp):
+                write_artifact(copy, content)
+            else:
+                write_unstamped(folder, {REPLAY: content})
         return stored
 
     def _catalog(self, path: Path) -> dict[str, Workload]:

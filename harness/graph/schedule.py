@@ -53,7 +53,6 @@ def chain_tasks(plan: Plan, work: Callable[[Stage], None]) -> Iterator[dict[str,
             "targets": [str(plan.target.folder / artifact)],
             "task_dep": [task_name(Stage(stage - 1), plan)] if stage else [],
             "uptodate": [_IsFresh(plan, stage)],
-            "clean": True,
             "io": {"capture": False},  # capturing swaps sys.stdout, which threads share
         }
 

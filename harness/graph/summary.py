@@ -1,7 +1,7 @@
 """The files at the top of an output folder, which cover every target of the last command."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -34,6 +34,18 @@ def outcome_of(workload: str, database: str, folder: str, evaluation: Stamp, wor
     return Outcome(workload, database, verdict, headline, report, notes["rescored"], work, attempt, evaluation.seal)
 
 
+def summary_files(output: Path, attempts: Iterable[Attempt]) -> list[Path]:
+    """Those that sum up these attempts."""
+    kinds = set(attempts)
+    if any(each.arm for each in kinds):
+        return [output / name for name in (*_PAIRED_PAGES, PAIRS)]
+    return [output / name for name in (*PAGES, *[TRIALS] * any(each.trial > 1 for each in kinds))]
+
+
+def comparison_files(output: Path) -> list[Path]:
+    return [output / name for name in (*COMPARISON_PAGES, COMPARISON)]
+
+
 def withdraw_summary(output: Path) -> None:
     for name in (*PAGES, TRIALS, PAIRS):
         withdraw(output / name)
@@ -41,8 +53,8 @@ def withdraw_summary(output: Path) -> None:
 
 
 def withdraw_comparison(output: Path) -> None:
-    for name in (*COMPARISON_PAGES, COMPARISON):
-        withdraw(output / name)
+    for path in comparison_files(output):
+        withdraw(path)
 
 
 def write_summary(output: Path, outcomes: Sequence[Outcome], *, compared: bool = False) -> "TrialsResult | None":
@@ -72,11 +84,14 @@ def write_paired_summary(output: Path, outcomes: Sequence[Outcome]) -> "PairedRe
 
     def work_out() -> PairedResult:
         arms: dict[tuple[str, str, int], dict[str | None, Ending]] = defaultdict(dict)
+        deterministic = set()
         for outcome in outcomes:
-            result = _evaluation(output, outcome)
+            result, pair = _evaluation(output, outcome), (outcome.workload, outcome.database, outcome.attempt.trial)
             ending: Ending = result["cases"][0]["labels"][ENDING_LABEL]["value"] if result else "error"
-            arms[outcome.workload, outcome.database, outcome.attempt.trial][outcome.attempt.arm] = ending
-        return sum_up_pairs(Pair(workload, each["off"], each["on"]) for (workload, _, _), each in arms.items())
+            arms[pair][outcome.attempt.arm] = ending
+            if result and outcome.attempt.arm == "on" and result["environment"]["evidence_mode"] == "deterministic":
+                deterministic.add(pair)
+        return sum_up_pairs(Pair(key[0], each["off"], each["on"], key in deterministic) for key, each in arms.items())
 
     paired, seal = ensure_result(output / PAIRS, _digest(outcomes), PairedResult, work_out)
     _write_pages(output, _PAIRED_PAGES, outcomes, seal, paired=paired)

@@ -12,11 +12,15 @@ from harness.evidence.files import EVALUATION, HARBOR_JOBS, HISTORY, REPLAY
 from harness.execution.conditions import Conditions
 from harness.execution.executor import Order
 from harness.report.outcome import Attempt, Side
+from harness.settings import default_output
 from harness.system.configuration import DATABASES
 
 # Output folders of their own, inside the output folder.
 BASELINE = "baseline"
 PAIRED = "paired"
+CAMPAIGNS = "campaigns"
+DREAM = "dream"
+RESCORED = "rescored"
 
 
 @dataclass(frozen=True)
@@ -49,12 +53,20 @@ class Target:
 
 
 def json_files(output: Path) -> Iterator[Path]:
-    """Those in an output folder that may be current replays."""
+    """Those in an output folder that may be current replays. Other commands' folders inside it are left out."""
+    top_if_default = str(output) if output.resolve() == default_output().resolve() else None
     for folder, folders, names in os.walk(output):
+        is_output = REPLAY not in names and (bool(set(folders) & set(DATABASES)) or folder == top_if_default)
         skipped = [HARBOR_JOBS, HISTORY] if REPLAY in names else [HARBOR_JOBS]
-        skipped += [BASELINE, PAIRED] if set(folders) & set(DATABASES) else []
+        skipped += [name for name in folders if _is_another_commands(Path(folder, name), in_output=is_output)]
         folders[:] = [name for name in folders if name not in skipped]
         yield from (Path(folder, name) for name in names if name.endswith(".json") and name != EVALUATION)
+
+
+def _is_another_commands(folder: Path, *, in_output: bool) -> bool:
+    if folder.name == CAMPAIGNS or (in_output and folder.name in (BASELINE, PAIRED, DREAM, RESCORED)):
+        return not (folder / REPLAY).exists()  # a workload may have such a name
+    return in_output and folder.name not in DATABASES and any((folder / name).is_dir() for name in DATABASES)
 
 
 def make_targets(
