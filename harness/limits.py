@@ -1,5 +1,6 @@
 """Reads a file that a user named, unless it is past its limit."""
 
+import codecs
 import os
 from pathlib import Path
 
@@ -15,3 +16,8 @@ def read_within(path: Path, limit: int, what: str) -> bytes:
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
     return content
+
+
+def encoding_of(content: bytes) -> str:
+    """UTF-16 where a byte order mark says so, else UTF-8. Decoding drops the mark."""
+    return "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     PlainSerializer,
@@ -13,6 +14,8 @@ from pydantic import (
     WithJsonSchema,
     model_validator,
 )
+
+from harness.catalog.cut_text import CutText
 
 MAX_QUERY_CHARACTERS = 8192  # PowerContext's own limit
 
@@ -25,6 +28,12 @@ def _not_blank(text: str) -> str:
     if not text.strip():
         raise ValueError("is empty; write some text or remove it")
     return text
+
+
+def _not_cut(value: Any) -> Any:
+    if isinstance(value, CutText):
+        raise ValueError(value.problem)
+    return value
 
 
 def _parse_share(value: Any) -> Fraction:
@@ -56,7 +65,9 @@ def require_unique(ids: list[str], what: str) -> None:
 
 
 Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=120)]
-Text = Annotated[str, AfterValidator(_not_blank)]
+# A label names something, such as a category or a folder, so a comment may follow it. Text is a user's own words.
+Label = Annotated[str, AfterValidator(_not_blank)]
+Text = Annotated[Label, BeforeValidator(_not_cut)]
 Share = Annotated[
     Fraction,
     PlainValidator(_parse_share),
@@ -68,10 +79,10 @@ Share = Annotated[
 class Provenance(Strict):
     """Where a sampled workload came from. `revision` is the SHA-256 of the `source` file."""
 
-    source: Text
-    revision: Text
-    selection: Text
-    case_ids: tuple[Text, ...] = Field(min_length=1)
+    source: Label
+    revision: Label
+    selection: Label
+    case_ids: tuple[Label, ...] = Field(min_length=1)
 
 
 class BubExecution(Strict):
@@ -90,7 +101,7 @@ class Probe(Strict):
 
     id: Name
     query: Text = Field(max_length=MAX_QUERY_CHARACTERS)
-    category: Text | None = Field(default=None, description="The report gives recall for each category.")
+    category: Label | None = Field(default=None, description="The report gives recall for each category.")
     expected_context: tuple[Text, ...] = Field(default=(), description="The context holds all of these.")
     expected_any: tuple[Text, ...] = Field(default=(), description="The context holds at least one of these.")
     expected_first: Text | None = Field(default=None, description="The context's first item holds this.")

@@ -4,16 +4,16 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from harness.catalog.fields import Execution, MemoryEvaluation, Name, Probe, Provenance, Strict, Text
+from harness.catalog.fields import Execution, Label, MemoryEvaluation, Name, Probe, Provenance, Strict
 
 Outcome = Literal["completed", "failed", "skipped"]
 
 
 class Dataset(Strict):
-    path: Text | None = None
-    name: Text | None = None
-    version: Text | None = None
-    task_id: Text
+    path: Label | None = None
+    name: Label | None = None
+    version: Label | None = None
+    task_id: Label
     checksum: str = Field(pattern=r"^[0-9a-f]{64}$")
 
     @model_validator(mode="after")
@@ -43,7 +43,7 @@ class OutcomeEvaluation(Strict):
 class ContinuationEvaluation(Strict):
     """Compares PowerContext on and off for a task whose `recall_step` depends on an earlier step."""
 
-    recall_step: Text
+    recall_step: Label
 
 
 class TaskOutcomeEvaluation(Strict):
@@ -61,7 +61,7 @@ def _evaluation_kind(value: Any) -> str:
 class Manifest(Strict):
     schema_: Literal["powercontext.e2e-task/v1"] = Field(alias="schema")
     id: Name
-    categories: tuple[Text, ...] = Field(min_length=1)
+    categories: tuple[Label, ...] = Field(min_length=1)
     provenance: Provenance | None = None
     dataset: Dataset
     execution: Execution

@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 from harness.catalog.fields import (
     MAX_QUERY_CHARACTERS,
     BubExecution,
+    Label,
     MemoryEvaluation,
     Name,
     Provenance,
@@ -129,7 +130,7 @@ class ScenarioEvaluation(MemoryEvaluation):
 class Scenario(Strict):
     schema_: Literal["powercontext.session-replay/v1"] = Field(alias="schema")
     id: Name
-    categories: tuple[Text, ...] = Field(default=("acceptance",), min_length=1)
+    categories: tuple[Label, ...] = Field(default=("acceptance",), min_length=1)
     provenance: Provenance | None = None
     execution: BubExecution = Field(default_factory=BubExecution)
     session_timeout_seconds: float = Field(default=600, gt=0, allow_inf_nan=False)

@@ -8,8 +8,9 @@ from typing import Any
 
 import yaml
 
+from harness.catalog.cut_text import Cuts, CutText
 from harness.errors import InputError
-from harness.limits import read_within
+from harness.limits import encoding_of, read_within
 
 MAX_BYTES = 4 * 1024 * 1024
 MAX_DEPTH = 32
@@ -20,6 +21,7 @@ _HIDDEN_CAUSES = {
     r"^```": "is a Markdown fence; remove it",
     r"^ *\t": "is indented with a tab; use spaces",
     r"(^ *|:|-)\xa0": "has a no-break space; type a plain one",
+    r"\[[^][#]* #[^][]*\]": "has ' #' inside a list, where it starts a comment; put quotes around that text",
 }
 
 type Location = tuple[str | int, ...]
@@ -53,7 +55,7 @@ def read_yaml(path: Path) -> Document:
 
 def _advice(content: bytes, *numbers: int) -> str:
     """Names a cause that cannot be seen in an editor. The parser often notices it one line late."""
-    lines = content.decode(errors="replace").split("\n")
+    lines = content.decode(encoding_of(content), "replace").split("\n")
     for number in (*numbers, min(numbers) - 1):
         for pattern, advice in _HIDDEN_CAUSES.items():
             if 0 < number <= len(lines) and re.search(pattern, lines[number - 1]):
@@ -63,9 +65,10 @@ def _advice(content: bytes, *numbers: int) -> str:
 
 def opening_comment(path: Path) -> str:
     """The first sentence of the comment that a file starts with, which says what it is about."""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        comments = takewhile(lambda line: line.startswith("#"), file)
-        text = " ".join(line.strip("# \n") for line in comments if "yaml-language-server" not in line)
+    content = path.read_bytes()
+    lines = content.decode(encoding_of(content), "replace").splitlines()
+    comments = takewhile(lambda line: line.startswith("#"), lines)
+    text = " ".join(line.strip("# ") for line in comments if "yaml-language-server" not in line)
     return re.split(r"(?<=[.!?])\s+(?=[A-Z])", text.strip(), maxsplit=1)[0]
 
 
@@ -75,6 +78,7 @@ class _Reader:
     def __init__(self, path: Path, content: bytes) -> None:
         self.document = Document(path)
         self.events = yaml.parse(content, Loader=yaml.CBaseLoader)
+        self.cuts = Cuts(content.decode(encoding_of(content), "replace"))
         self.anchors: dict[str, tuple[Any, int, int]] = {}
         self.values = self.text_size = 0
 
@@ -105,7 +109,7 @@ class _Reader:
         elif isinstance(event, yaml.SequenceStartEvent):
             value = self.sequence(location)
         else:
-            value = event.value
+            value = self.cuts.marked(event)
         if event.anchor:
             self.anchors[event.anchor] = (value, self.values - values, self.text_size - text_size)
         return value
@@ -127,13 +131,18 @@ class _Reader:
                 raise self.refuse(key, f"'{key.value}' is given twice (first on line {first}). Remove one.")
             self.document.lines[here] = key.start_mark.line + 1 if key.start_mark else 1
             event = next(self.events)
-            pairs[key.value] = None if _is_null(event) else self.value(event, here)
+            has_no_value = _is_null(event) and not self.is_cut_to_nothing(event)
+            pairs[key.value] = None if has_no_value else self.value(event, here)
         merged = pairs.pop("<<", [])
-        for defaults in merged if isinstance(merged, list) else [merged]:
+        inherited: dict[str, Any] = {}
+        for defaults in reversed(merged) if isinstance(merged, list) else [merged]:
             if not isinstance(defaults, dict):
                 raise InputError(f"{self.document.place(*location, '<<')}: '<<' merges mappings only.")
-            pairs = defaults | pairs
-        return pairs
+            inherited |= defaults
+        return inherited | pairs
+
+    def is_cut_to_nothing(self, event: Any) -> bool:
+        return not event.value and isinstance(self.cuts.marked(event), CutText)
 
     def count(self, event: Any, values: int, text_size: int) -> None:
         self.values += values

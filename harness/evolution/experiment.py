@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from harness.catalog.fields import Name, Share, Strict, Text
+from harness.catalog.fields import Label, Name, Share, Strict
 from harness.catalog.validation import validated
 from harness.catalog.yaml_text import read_yaml
 from harness.digests import digest_of
@@ -58,7 +58,7 @@ class MinimumEffect(Strict):
 class ExperimentSpec(Strict):
     schema_version: Literal["powercontext.dream-experiment/v1"] = Field(alias="schema")
     id: Name
-    fixtures: Text | None = None
+    fixtures: Label | None = None
     workloads: dict[Name, Literal["experimental", "baseline"]] = Field(min_length=1)
     second_attempt: Rule
     budget: RegisteredBudget
