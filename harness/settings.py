@@ -44,7 +44,7 @@ def default_output() -> Path:
 
 
 def default_database() -> str:
-    return setting("POWERCONTEXT_E2E_DATABASE") or "sqlite"
+    return (setting("POWERCONTEXT_E2E_DATABASE") or "sqlite").lower()
 
 
 def default_catalog() -> Path:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from harness.catalog.manifest import Manifest
 from harness.catalog.scenario import Scenario
+from harness.catalog.strays import is_stray
 from harness.catalog.validation import validated
 from harness.catalog.workload import Spec, Workload
 from harness.catalog.yaml_text import Document, read_yaml
@@ -30,7 +31,8 @@ def read_catalog(path: Path) -> tuple[list[Workload], list[str]]:
         try:
             workload = load_workload(file)
             if (first := workloads.setdefault(workload.id, workload)) is not workload:
-                raise workload.refuse(("id",), f"'{workload.id}' is taken by {first.document.place('id')}. Rename one.")
+                taken = f"'{workload.id}' is taken by {first.document.place('id')}"
+                raise workload.refuse(("id",), f"{taken}. Rename one, or remove the file that is a copy.")
         except InputError as error:
             problems += str(error).splitlines()
     return list(workloads.values()), problems
@@ -62,14 +64,21 @@ def workload_files(path: Path) -> list[Path]:
 
 
 def _yaml_files(root: Path) -> Iterator[Path]:
+    seen = set()  # a link may lead back to a folder above it
     for folder, folders, names in os.walk(root, followlinks=True, onerror=_refuse_unreadable):
-        if "task.toml" in names:  # YAML inside a Harbor task is the task's own data
+        real = os.path.realpath(folder)
+        if real in seen or "task.toml" in names:  # YAML inside a Harbor task is the task's own data
             folders.clear()
             continue
-        folders[:] = [name for name in folders if not name.startswith(".")]
+        seen.add(real)
+        folders[:] = sorted(filter(_is_the_users_own, folders))
         for name in names:
-            if name.lower().endswith((".yaml", ".yml")) and not name.startswith("."):
+            if name.lower().endswith((".yaml", ".yml")) and _is_the_users_own(name):
                 yield Path(folder, name)
+
+
+def _is_the_users_own(name: str) -> bool:
+    return not (name.startswith(".") or is_stray(name))
 
 
 def _refuse_unreadable(error: OSError) -> None:

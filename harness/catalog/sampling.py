@@ -36,10 +36,10 @@ class Sample:
 
 def sample_locomo(source: Path, conversation_id: str, output: Path) -> Sample:
     conversations = read_locomo(source)
-    if conversation_id not in conversations:
+    if conversation_id.lower() not in conversations:
         advice = suggest(conversation_id, list(conversations))
         raise InputError(f"{source} has no conversation '{conversation_id}'. {advice}")
-    conversation = conversations[conversation_id]
+    conversation = conversations[conversation_id.lower()]
     for turn in conversation.turns:
         if len(turn.line.encode()) > MAX_MEMORY_BYTES:
             raise InputError(

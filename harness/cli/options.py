@@ -20,7 +20,13 @@ def add_build_option(parser: argparse.ArgumentParser) -> None:
 def add_agent_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--scripted-model", action="store_true", help="give the agent the scripted model, not the one in BUB_MODEL")
-    add("--sandbox", choices=get_args(SandboxChoice), default="auto", help="default: bubblewrap wherever it will do")
+    add(
+        "--sandbox",
+        type=str.lower,
+        choices=get_args(SandboxChoice),
+        default="auto",
+        help="default: bubblewrap wherever it will do",
+    )
 
 
 def positive(text: str) -> int:

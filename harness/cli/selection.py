@@ -20,7 +20,13 @@ def add_selection_options(parser: argparse.ArgumentParser, *, paired: bool = Fal
     parser.set_defaults(paired=paired, default_category=category)
     add("--id", action="append", default=[], help="select a workload; repeatable")
     add("--category", action="append", default=[], help=f"select a category; repeatable (default: {category})")
-    add("--database", action="append", default=[], help="sqlite, seekdb or oceanbase; repeatable (default: sqlite)")
+    add(
+        "--database",
+        action="append",
+        type=str.lower,
+        default=[],
+        help="sqlite, seekdb or oceanbase; repeatable (default: sqlite)",
+    )
     add(
         "--manifest",
         type=Path,
