@@ -39,9 +39,7 @@ def download(dataset: Dataset, folder: Path) -> None:
             raise
         except Exception as error:
             registry = setting(REGISTRY_SETTING) or "Harbor's registry"
-            said = getattr(error, "stderr", None)  # git's own words
-            cause = said.decode(errors="replace").strip() if isinstance(said, bytes) else describe(error)
-            raise SetupError(f"{label(dataset)} could not be downloaded from {registry}: {cause}") from None
+            raise SetupError(f"{label(dataset)} could not be downloaded from {registry}: {describe(error)}") from None
         shutil.rmtree(folder, ignore_errors=True)
         Path(work, "task").rename(folder)
 

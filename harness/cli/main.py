@@ -6,12 +6,12 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
 from harness.cli.options import add_command
-from harness.errors import HarnessError, InputError
+from harness.cli.process import replace_standard_streams, restart_in_utf8_mode
+from harness.errors import HarnessError, InputError, SetupError, describe
 from harness.settings import NO_CALLS_HOME
 
 # Each names a module of this package with `add_options(parser)` and `run(options, terminal)`.
@@ -47,6 +47,8 @@ class _ShowVersion(argparse.Action):
 
 
 def main(arguments: Sequence[str] | None = None, program: str = "powercontext-e2e") -> NoReturn:
+    restart_in_utf8_mode()
+    stdout = replace_standard_streams()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup means it
             signal.signal(number, _interrupt)
@@ -55,14 +57,13 @@ def main(arguments: Sequence[str] | None = None, program: str = "powercontext-e2
     os.environ.pop("OTEL_SDK_DISABLED", None)  # our spans are evidence, not telemetry
     try:
         code = _run(parse(sys.argv[1:] if arguments is None else arguments, program))
-        with suppress(BrokenPipeError):
-            sys.stdout.flush()
     except KeyboardInterrupt:
-        with suppress(OSError):  # the same Ctrl-C may have ended whoever reads our output
-            print("\nInterrupted. Finished targets are kept, and the next run does the rest.", file=sys.stderr)
+        print("\nInterrupted. Finished targets are kept, and the next run does the rest.", file=sys.stderr)
         code = 128 + _signals_received[0]
-    except BrokenPipeError:
-        code = 128 + signal.SIGPIPE
+    sys.stdout.flush()
+    if stdout.failure:
+        print(f"error: Standard output could not be written: {stdout.failure.strerror}.", file=sys.stderr)
+        code = code or SetupError.exit_code
     os._exit(code)  # everything is stopped and written; unloading the libraries would take a tenth of a second
 
 
@@ -91,16 +92,14 @@ def _run(options: argparse.Namespace) -> int:
         except HarnessError as error:
             terminal.error(str(error))
             return error.exit_code
-        except BrokenPipeError:
-            raise
         except OSError as error:
-            terminal.error(f"{error.filename}: {error.strerror}." if error.filename else str(error))
-            return 3
-        except Exception:
+            terminal.error(f"{describe(error)}.")
+            return SetupError.exit_code
+        except Exception as error:
             import traceback
 
-            terminal.error(f"This is a fault in the harness.\n{traceback.format_exc()}")
-            return 3  # Python's own 1 would read as a rejection
+            terminal.error(f"{describe(error)}\nThis is a fault in the harness.\n{traceback.format_exc()}")
+            return SetupError.exit_code  # Python's own 1 would read as a rejection
 
 
 def _interrupt(number: int, _: object) -> NoReturn:

@@ -1,19 +1,17 @@
 """All that a command prints: redacted, free of control characters, and plain lines unless there is a terminal."""
 
-import io
 import os
 import sys
 import threading
 import time
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from harness.evidence.redaction import Redactor
 from harness.report.outcome import Outcome
-from harness.report.text import one_line, printable
+from harness.report.text import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -23,6 +21,7 @@ if TYPE_CHECKING:
 _VERDICTS = {"accepted": 32, "rejected": 31, "error": 35, "skipped": 33}
 _COLOURS = {**_VERDICTS, "fix": 32, "regression": 31, "flaky": 33, "inconclusive": 33, "not comparable": 33}
 _VERBS = ("executing", "evaluating", "rendering")
+_CELL_HALF = 300
 
 
 class Terminal:
@@ -32,8 +31,6 @@ class Terminal:
         self._bar: Progress | None = None
         self._began = time.monotonic()
         self._lock = threading.Lock()
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")
 
     def announce(self, message: str) -> None:
         self._print(self._safe(message))
@@ -91,7 +88,7 @@ class Terminal:
 
     def table(self, rows: Sequence[Sequence[str]]) -> None:
         """The last column is free text, and is not padded."""
-        cells = [[one_line(self.redactor.text(cell), 600) for cell in row] for row in rows]
+        cells = [[_shortened(self._safe(cell)) for cell in row] for row in rows]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         lines = ("  ".join([*map(self._cell, row[:-1], widths), row[-1]]).rstrip() for row in cells)
         self._print("\n".join(lines))
@@ -108,8 +105,7 @@ class Terminal:
             if self._bar:
                 self._bar.console.out(text, highlight=False)
             else:
-                with suppress(BrokenPipeError):  # a reader such as `head` left; the work and its exit code still matter
-                    print(text, flush=True)
+                print(text, flush=True)
 
     def _stop_bar(self) -> None:
         with self._lock:
@@ -122,3 +118,9 @@ class Terminal:
 
     def __exit__(self, *_: object) -> None:
         self._stop_bar()
+
+
+def _shortened(text: str) -> str:
+    """One line that keeps both ends: the start says what failed, and the end of a log or a traceback says why."""
+    line = " ".join(text.split())
+    return line if len(line) <= 2 * _CELL_HALF else f"{line[:_CELL_HALF]} … {line[-_CELL_HALF:]}"
