@@ -15,11 +15,11 @@ from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_exponen
 
 from harness.errors import SetupError, describe
 from harness.settings import setting
+from harness.system import budgets
 
 type Json = dict[str, Any]
 
 PAGE_SIZE = 100
-DEFAULT_TIMEOUT_SECONDS = 180  # longer than a real model is given, so that the server answers first
 _ATTEMPTS = 5
 # Every new Scope and Memory bumps one server-wide access revision, and of two at once, one gets `binding-version`.
 _PUT_OFF = ("binding-version", "artifact_owner_pending")
@@ -74,7 +74,7 @@ class Client:
         self._on_retry: Callable[[httpx.Response], None] = lambda _: None
         self._http = httpx.Client(
             headers={"Authorization": f"Bearer {token}"} if token else None,
-            timeout=httpx.Timeout(float(setting("POWERCONTEXT_CLIENT_TIMEOUT") or DEFAULT_TIMEOUT_SECONDS), connect=10),
+            timeout=httpx.Timeout(_timeout_seconds(), connect=10),
             # The server drops idle connections after 5 s; never reuse one that it may be closing.
             limits=httpx.Limits(keepalive_expiry=2),
             trust_env=is_the_users,
@@ -169,6 +169,11 @@ class Client:
                 raise ServerError(f"POST {self.url}/v1/atomic-memory/list gave the same page cursor twice.")
             cursors.add(cursor)
             request["cursor"] = cursor
+
+
+def _timeout_seconds() -> float:
+    """By default a little longer than the plugin waits for a server with real models."""
+    return float(setting("POWERCONTEXT_CLIENT_TIMEOUT") or (budgets.request_seconds() or 110) + 10)
 
 
 @contextmanager

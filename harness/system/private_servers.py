@@ -1,6 +1,5 @@
 """The servers that the harness starts for itself."""
 
-import os
 import re
 import secrets
 import socket
@@ -13,9 +12,9 @@ from typing import TYPE_CHECKING
 from harness.cache import Announce, cached
 from harness.digests import digest_of, tree_digest
 from harness.errors import SetupError
-from harness.settings import NO_CALLS_HOME, setting
+from harness.settings import NO_CALLS_HOME
 from harness.system.client import Client
-from harness.system.configuration import SERVER_PREFIX
+from harness.system.configuration import SERVER_PREFIX, machine_environment
 from harness.system.databases import Database, sqlite
 from harness.system.fork_server import SERVER, SERVER_ARGUMENTS, ForkServer
 from harness.system.once import StartedOnce
@@ -162,16 +161,16 @@ class PrivateServers:
 
 
 def _shaping(settings: Settings) -> dict[str, str]:
-    """The settings that may shape a database's schema. The models' addresses and keys do not."""
-    return {name: value for name, value in settings.items() if not name.endswith(("_BASE_URL", "_KEY"))}
+    """The settings that may shape a database's schema. Addresses, keys and time limits do not."""
+    return {
+        name: value
+        for name, value in settings.items()
+        if name.startswith(SERVER_PREFIX) and not name.endswith(("_BASE_URL", "_KEY", "_SECONDS", "_HEADERS"))
+    }
 
 
 def _inherited() -> dict[str, str]:
-    # Providers' keys, proxies and certificates pass through; exporters and other deployments' settings do not.
-    dropped = ("POWERCONTEXT_", "OTEL_", "LOGFIRE_")
-    inherited = {name: value for name, value in os.environ.items() if not name.upper().startswith(dropped)}
-    no_proxy = ",".join(filter(None, ("127.0.0.1", setting("NO_PROXY"))))
-    return {**inherited, **NO_CALLS_HOME, "NO_PROXY": no_proxy, "no_proxy": no_proxy}
+    return {**machine_environment(), **NO_CALLS_HOME}
 
 
 def _environment(database: Database, settings: Settings, scratch: Path) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """seekdb, OceanBase's embedded engine. It has one database, so each server gets an engine of its own."""
 
 import fcntl
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from sqlalchemy import URL
 
 from harness.errors import SetupError
 from harness.settings import NO_CALLS_HOME
+from harness.system.configuration import machine_environment
 from harness.system.databases import Database, answers, scalar
 from harness.system.processes import Supervisor
 from harness.system.runtime import Runtime
@@ -28,7 +28,7 @@ def running_seekdb(home: Path, runtime: Runtime, supervisor: Supervisor) -> Iter
         # Without --embedded it would listen on every interface, with a root account that has no password.
         command: list[str | Path] = [seekdb_program(runtime), f"--base-dir={home}", "--embedded", "--nodaemon"]
         command += ["--parameter", "memory_budget=1G", "--parameter", "log_disk_size=2G"]
-        engine = supervisor.start("seekdb", command, env={**os.environ, **NO_CALLS_HOME}, cwd=home)
+        engine = supervisor.start("seekdb", command, env=machine_environment() | NO_CALLS_HOME, cwd=home)
         try:
             engine.wait_until(is_up := partial(answers, url), seconds=300)
             settings = {"DATABASE_KIND": "seekdb", "DATABASE_PATH": str(home)}
