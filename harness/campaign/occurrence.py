@@ -32,7 +32,7 @@ class _Occurrence(Target):
 
     @property
     def order(self) -> Order:
-        return replace(super().order, claim=self.claim_on_worker)
+        return replace(super().order, claim=self.claim_on_worker, shares_server=True)
 
 
 def run_occurrence(store: Store, owner: str, deployment: Deployment, run: Record) -> str | None:

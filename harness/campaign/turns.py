@@ -69,7 +69,7 @@ def _converse(deployment: "Deployment", turn: Record, scope_id: str | None) -> t
 
     folder = deployment.campaign.folder() / f"sessions/{turn.session}/turn-{turn.number}"
     workload = turn_workload(f"exploration-{turn.session}", turn.message)
-    order = Order(workload, deployment.setup.database, scope_id=scope_id)
+    order = Order(workload, deployment.setup.database, scope_id=scope_id, shares_server=True)
     with deployment.executor().collect(order) as collected:
         if deployment.closed:
             return scope_id, None, INTERRUPTED

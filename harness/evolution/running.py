@@ -7,6 +7,7 @@ from harness.cache import Announce
 from harness.evidence.files import REPORT, withdraw
 from harness.evidence.ownership import refuse_users_files
 from harness.evolution.bundle import Bundle
+from harness.evolution.providers import if_providers_held
 from harness.evolution.recording.ledger import CALLS_PER_ATTEMPT, Ledger
 from harness.evolution.records import Budget
 from harness.evolution.reporting import write_run_report
@@ -51,10 +52,10 @@ def _record(stale: Sequence[tuple[DreamTarget, str]], announce: Announce) -> dic
     conditions = stale[0][0].conditions
 
     def record(target: DreamTarget) -> Bundle:
-        server = rig.server(target.database)
-        recorder = Recorder(target.fixture.spec, server, conditions.generation_model, conditions.redactor)
-        ledger = Ledger(Budget(max_proposal_attempts=1, max_model_calls=CALLS_PER_ATTEMPT))
-        return recorder.record(Treatment("dream-run", ledger))
+        with rig.servers.for_one_run(target.database) as lent:
+            recorder = Recorder(target.fixture.spec, lent.server, conditions.generation_model, conditions.redactor)
+            ledger = Ledger(Budget(max_proposal_attempts=1, max_model_calls=CALLS_PER_ATTEMPT))
+            return if_providers_held(recorder.record(Treatment("dream-run", ledger)), lent.model_calls)
 
     with Rig(conditions, announce) as rig:
         return execute(stale, record, rig, announce)

@@ -12,6 +12,7 @@ from harness.evidence.files import Stamp, read_stamp, withdraw, write_json
 from harness.evidence.ownership import refuse_users_files
 from harness.evolution.bundle import Bundle
 from harness.evolution.experiment import Experiment
+from harness.evolution.providers import if_providers_held
 from harness.evolution.recording.ledger import Ledger
 from harness.evolution.records import Cost
 from harness.evolution.reporting import EXPERIMENT_REPORTS
@@ -19,6 +20,7 @@ from harness.evolution.store import BUNDLE, bundle_files, read_bundle
 from harness.evolution.targets import FIXTURE_INPUT, DreamTarget, execute
 from harness.execution.conditions import Conditions
 from harness.graph.withdrawal import OTHER_OUTPUT
+from harness.system.server import Server
 
 REGISTRATION = "registration.json"
 DATABASE = "sqlite"
@@ -77,21 +79,24 @@ def _record(
     from harness.execution.rig import Rig
 
     conditions, spec = stale[0][0].conditions, experiment.spec
-    with Rig(conditions, announce) as rig, ExitStack() as running:
-        live, copy = rig.supervisor.folder("evaluated"), rig.supervisor.folder("shadow")
-        server = running.enter_context(rig.private_servers().on(DATABASE, live))
-        recorders = {
-            target.name: Recorder(target.fixture.spec, server, conditions.generation_model, conditions.redactor)
-            for target, _ in stale
-        }
-        # Before any baseline: a server that holds its Candidate would answer with that, and call no model.
-        _copy_database(live, copy)
-        shadow = cache(lambda: running.enter_context(rig.private_servers().on(DATABASE, copy)))
 
-        def record(target: DreamTarget) -> Bundle:
+    def record(target: DreamTarget) -> Bundle:
+        with ExitStack() as running:
+            live, copy = (running.enter_context(rig.supervisor.temporary_folder(n)) for n in ("evaluated", "shadow"))
+            lent = []
+
+            def server_on(home: Path) -> Server:
+                lent.append(running.enter_context(rig.servers.for_one_run(DATABASE, home)))
+                return lent[-1].server
+
+            recorder = Recorder(target.fixture.spec, server_on(live), conditions.generation_model, conditions.redactor)
+            # Before the baseline: a server that holds its Candidate would answer with that, and call no model.
+            _copy_database(live, copy)
             rule = spec.second_attempt if spec.workloads[target.fixture.id] == "experimental" else None
-            return recorders[target.name].record(Treatment(experiment.name, ledger, rule, shadow))
+            bundle = recorder.record(Treatment(experiment.name, ledger, rule, cache(lambda: server_on(copy))))
+            return if_providers_held(bundle, (call for each in lent for call in each.model_calls))
 
+    with Rig(conditions, announce) as rig:
         return execute(stale, record, rig, announce)
 
 

@@ -15,6 +15,7 @@ from harness.evidence.reading import StoredReplay, read_replay
 from harness.evidence.redaction import Redactor
 from harness.evidence.stamps import stamp_of
 from harness.evidence.store import keep_earlier_replay
+from harness.execution.run_secrets import refuse_collisions
 from harness.graph.acceptance import Progress, locked
 from harness.graph.cores import on_every_core
 from harness.graph.freshness import changes
@@ -174,10 +175,10 @@ class _Scorer:
             raise catalog
         return catalog
 
-    @staticmethod
-    def _if_it_fits(workload: Workload, path: Path, stored: StoredReplay) -> Spec:
+    def _if_it_fits(self, workload: Workload, path: Path, stored: StoredReplay) -> Spec:
         # Without a stamp the checks themselves compare the checksum and the queries.
         if stored.stamp and (changed := changes(stored.stamp.inputs, workload.execution_inputs)):
             raise InputError(f"{path}: no longer fits {workload.path}: {changed}. Run acceptance to collect it again.")
         check_expectations(workload)
+        refuse_collisions(self.redactor, [workload])
         return workload.spec

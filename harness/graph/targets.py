@@ -9,6 +9,7 @@ from pathlib import Path
 from harness.catalog.workload import Workload
 from harness.errors import InputError, suggest
 from harness.evidence.files import EVALUATION, HARBOR_JOBS, HISTORY, REPLAY
+from harness.execution.admission import check_models_and_secrets
 from harness.execution.conditions import Conditions
 from harness.execution.executor import Order
 from harness.report.outcome import Attempt, Side
@@ -91,6 +92,7 @@ def make_targets(
     for workload in workloads:
         _check_kind(workload, paired)
         workload.check_provenance()
+    check_models_and_secrets(conditions, workloads)
     folder = output / PAIRED if paired else output
     targets = [
         Target(workload, database, conditions, catalog, folder, attempt=Attempt(trial, arm))
