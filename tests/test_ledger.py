@@ -2,6 +2,7 @@
 
 import copy
 import json
+from hashlib import sha256
 
 import pytest
 from support import Project, ask
@@ -83,6 +84,7 @@ def prints(output, *, forbidding, command=",cat notes"):
         step, session = replay["steps"][0], replay["task"]["sessions"][0]
         step["output"] = output.replace("CONTEXT", step["output"])
         step["input"] = session["input"] = command
+        replay["resolved_instructions"][0] |= {"content": command, "sha256": sha256(command.encode()).hexdigest()}
         session["forbidden_output"] = [forbidding]
 
     return edit

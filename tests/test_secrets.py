@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from support import ask, fault_proxy, remember
 
-from harness.evaluation.matching import contains, may_contain
+from harness.evaluation.matching import contains
+from harness.evaluation.old_redaction import hidden_by_redaction
 from harness.evidence.redaction import MARKER, Redactor
 from harness.system.local_http import error_response
 
@@ -121,5 +122,5 @@ def test_redaction_never_turns_a_failure_into_a_pass(text, data):
     fragment = data.draw(st.sampled_from(["red", "fox", "red fox", "3", "secret", "99", "secret-99", "redacted"]))
     redactor = Redactor.from_environment({"X_TOKEN": data.draw(st.sampled_from(["secret-99", "14secret-99", "fox"]))})
     seen, wanted = redactor.text(text), redactor.text(fragment)
-    assert contains(text, fragment) or not contains(seen, wanted)
-    assert may_contain(seen, wanted) or not contains(text, fragment)
+    assert contains(text, fragment) or not contains(seen, wanted) or hidden_by_redaction([seen], [wanted], [])
+    assert contains(seen, wanted) or hidden_by_redaction([seen], [], [wanted]) or not contains(text, fragment)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from pydantic_evals.evaluators import EvaluationReason
 
-from harness.catalog.scenario import Scenario
 from harness.evaluation.check import Check, unless
+from harness.evaluation.intent import judge_blocks
 from harness.evaluation.observed import Observed
 from harness.evaluation.wording import quoted
 from harness.evidence.replay import Judgement, judged_subject
@@ -35,16 +35,12 @@ def wrong_answers(run: Observed) -> list[str]:
     ]
 
 
-def judge_blocks(run: Observed) -> bool:
-    return isinstance(run.spec, Scenario) and run.spec.evaluation.judge == "blocking"
-
-
 class AnswersJudged(Check):
     assertion = "answers_judged"
     guards_evidence = True
 
     def applies(self, run: Observed) -> bool:
-        return judge_blocks(run)
+        return judge_blocks(run.spec)
 
     def check(self, run: Observed) -> EvaluationReason:
         return unless(unjudged(run), otherwise="Every expected answer has a judgement.")
@@ -54,7 +50,7 @@ class AnswersAccepted(Check):
     assertion = "answers_accepted"
 
     def applies(self, run: Observed) -> bool:
-        return judge_blocks(run) and not unjudged(run)
+        return judge_blocks(run.spec) and not unjudged(run)
 
     def check(self, run: Observed) -> EvaluationReason:
         return unless(wrong_answers(run), otherwise="The judge accepted every answer.")

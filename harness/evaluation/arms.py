@@ -5,13 +5,18 @@ rejected   it is less, the agent ran out of time, or the build broke in the on a
 error      the run broke; or, as an integration failure, the on arm never used PowerContext or the off arm did
 """
 
+from collections.abc import Iterator
+
 from harness.catalog.manifest import ContinuationEvaluation
 from harness.catalog.workload import Spec
+from harness.evaluation.consistency import EvidenceConsistent
 from harness.evaluation.evaluator import evaluate
 from harness.evaluation.pairs import ENDING_LABEL, Ending
 from harness.evaluation.result import Evaluation, Value, Verdict
+from harness.evaluation.wording import quoted
 from harness.evidence.replay import Replay
 
+_POWERCONTEXT_PATHS = ("/v1/", "/health/", "/mcp")
 _VERDICTS: dict[Ending, Verdict] = {
     "passed": "accepted",
     "failed": "rejected",
@@ -45,7 +50,7 @@ def evaluate_arm(replay: Replay, spec: Spec, *, rescored: bool) -> Evaluation:
 def _ending(replay: Replay, evidence: Evaluation, scored_step: str | None, misuse: str | None) -> tuple[Ending, str]:
     if replay.failure == "build" and replay.arm == "on" and evidence.verdict == "rejected":
         return "failed", evidence.headline
-    if timed_out(replay):
+    if timed_out(replay) and evidence.case.assertions[EvidenceConsistent.assertion].value:
         had_its_chance = any(step.id == scored_step and step.status != "skipped" for step in replay.steps)
         if not (misuse and (replay.arm == "off" or had_its_chance)):
             return "failed", f"The agent ran out of time. {evidence.headline}"
@@ -65,9 +70,9 @@ def _ending(replay: Replay, evidence: Evaluation, scored_step: str | None, misus
 
 def _misuse(replay: Replay, scored_step: str | None) -> str | None:
     """Whether the context held anything is PowerContext's doing, and is what the pair measures."""
-    calls = [each for each in replay.gateway or () if each.actor == "agent" and each.outcome == "passed"]
     if replay.arm == "off":
-        return f"The agent reached PowerContext, at {calls[0].path}." if calls else None
+        return next(_traces_of_powercontext(replay), None)
+    calls = [each for each in replay.gateway or () if each.actor == "agent" and each.outcome == "passed"]
     steps = [step.id for step in replay.steps]
     earlier, scored = (steps[: steps.index(scored_step)], [scored_step]) if scored_step in steps else (steps, steps)
     if not any(call.operation == "capture" and call.step in earlier for call in calls):
@@ -75,3 +80,14 @@ def _misuse(replay: Replay, scored_step: str | None) -> str | None:
     if not any(call.operation == "prepare" and call.step in scored for call in calls):
         return f"The agent never asked for context{f" in step '{scored_step}'" if scored_step else ''}."
     return None
+
+
+def _traces_of_powercontext(replay: Replay) -> Iterator[str]:
+    """The off arm's gateway passes nothing, so a request that it refused counts as well."""
+    yield from (f"The agent had the plugin in step '{step.id}'." for step in replay.steps if step.plugin_loaded)
+    if replay.capture_records:
+        yield "The plugin wrote its log."
+    for request in replay.gateway or ():
+        if request.actor == "agent" and request.path.startswith(_POWERCONTEXT_PATHS):
+            yield f"The agent called PowerContext, at {request.path}."
+    yield from (f"Memory holds {quoted(entry.text)}." for entry in replay.memory_after.entries)

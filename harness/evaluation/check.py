@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import ClassVar
 
 from pydantic_evals.evaluators import EvaluationReason, Evaluator, EvaluatorContext
@@ -28,8 +29,18 @@ class Check(Evaluator[Observed, None, None]):
     def evaluate(self, ctx: Context) -> dict[str, EvaluationReason]:
         return {self.assertion: self.check(ctx.inputs)} if self.applies(ctx.inputs) else {}
 
+    def is_worth_running(self, run: Observed) -> bool:
+        """Spares pydantic-evals a task for each check that does not apply."""
+        with suppress(Exception):  # `evaluate` raises it again, as this check's own failure
+            return self.applies(run)
+        return True
+
     def get_default_evaluation_name(self) -> str:
         return self.assertion
+
+    def build_serialization_arguments(self) -> dict[str, object]:
+        """A check has none. Inspecting its signature to learn that takes longer than most checks."""
+        return {}
 
 
 def unless(problems: Iterable[str | None], *, otherwise: str) -> EvaluationReason:

@@ -9,11 +9,13 @@ from pydantic_evals.reporting import ReportCase
 
 from harness.catalog.manifest import Manifest, OutcomeEvaluation
 from harness.catalog.workload import Spec, memory_evaluation
-from harness.evaluation.answers import ANSWER_CHECKS, judge_blocks, judgements, unjudged, wrong_answers
+from harness.evaluation.answers import ANSWER_CHECKS, judgements, unjudged, wrong_answers
 from harness.evaluation.check import Check, Context
 from harness.evaluation.evidence_checks import EVIDENCE_CHECKS, BuildKeptWorking
+from harness.evaluation.intent import judge_blocks
 from harness.evaluation.memory_checks import MEMORY_CHECKS, probe_coverage
 from harness.evaluation.observed import Observed
+from harness.evaluation.old_redaction import RedactionHidesNothing
 from harness.evaluation.result import (
     CaseEvaluation,
     CategoryRecall,
@@ -29,7 +31,7 @@ from harness.evaluation.usage import WithinBudget, timeline, usage
 from harness.evaluation.wording import quoted
 from harness.evidence.replay import Replay
 
-_MEMORY_ACCEPTANCE = (*MEMORY_CHECKS, *ANSWER_CHECKS, WithinBudget())
+_MEMORY_ACCEPTANCE = (*MEMORY_CHECKS, RedactionHidesNothing(), *ANSWER_CHECKS, WithinBudget())
 
 
 class Diagnostics(Evaluator[Observed, None, None]):
@@ -47,7 +49,7 @@ def _checks_for(run: Observed) -> tuple[Check, ...]:
 
 def evaluate(replay: Replay, spec: Spec, *, rescored: bool) -> Evaluation:
     run = Observed(replay, spec)
-    checks = _checks_for(run)
+    checks = [check for check in _checks_for(run) if check.is_worth_running(run)]
     dataset = Dataset[Observed, None, None](
         name=spec.id, cases=[Case(name=spec.id, inputs=run)], evaluators=[*checks, Diagnostics()]
     )
@@ -142,7 +144,11 @@ def _task_outcome(replay: Replay) -> str:
         return "skipped"
     if not replay.harbor.rewards:
         return "unscored"
-    return "passed" if replay.status == "completed" and min(replay.harbor.rewards.values()) >= 1 else "not_passed"
+    return (
+        "passed"
+        if replay.status == "completed" and all(each >= 1 for each in replay.harbor.rewards.values())
+        else "not_passed"
+    )
 
 
 def _headline(run: Observed, case: CaseEvaluation, failed: Sequence[str], facts: Sequence[FactTrace]) -> str:
@@ -152,7 +158,9 @@ def _headline(run: Observed, case: CaseEvaluation, failed: Sequence[str], facts:
         passed = sum(not (question.shortfall or question.leak) for question in run.questions)
         counted = f"{passed} of {len(run.questions)} questions passed."
         caveat = " This is a sample, not a benchmark score." if run.spec.provenance else ""
-        return counted + caveat if run.questions else "Memory was stored as expected."
+        if run.questions:
+            return counted + caveat
+        return "Memory was stored as expected." if run.created_memory else "Every check passed, with nothing stored."
     about = {
         "expected_memory_recorded": "memory",
         "expected_context_prepared": "context",
@@ -176,7 +184,7 @@ def _notes(run: Observed, facts: Sequence[FactTrace]) -> list[str]:
         for fact in facts
         if fact.lost_at == "answered"
     ]
-    if not (judge_blocks(run) or run.replay.failure):
+    if not (judge_blocks(run.spec) or run.replay.failure):
         notes += [*unjudged(run), *wrong_answers(run)]
     return list(dict.fromkeys(notes))
 

@@ -7,6 +7,7 @@ from pydantic_evals.evaluators import EvaluationReason
 from harness.catalog.manifest import Manifest, OutcomeEvaluation
 from harness.catalog.workload import sessions_of
 from harness.evaluation.check import Check, unless
+from harness.evaluation.consistency import EvidenceConsistent
 from harness.evaluation.observed import Observed
 from harness.evaluation.wording import quoted, shortened
 from harness.evidence.replay import NATIVE_ACP_FILES, Fault, Replay
@@ -34,7 +35,7 @@ def _expected_outcome(run: Observed) -> str | None:
 
 
 def _outcome(replay: Replay) -> str:
-    fell_short = replay.harbor.rewards.get("reward", 1) < 1
+    fell_short = not replay.harbor.rewards.get("reward", 1) >= 1  # a verifier may write NaN
     return "failed" if replay.status == "completed" and fell_short else replay.status
 
 
@@ -155,6 +156,7 @@ EVIDENCE_CHECKS = (
     TaskProvenanceMatches(),
     NativeEvidenceRecorded(),
     InstructionsRecorded(),
+    EvidenceConsistent(),
     ScopeStartedEmpty(),
     ExecutionOutcome(),
 )

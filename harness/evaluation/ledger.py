@@ -83,7 +83,7 @@ def _departure(written: _Written, entry: AnyMemoryEntry | None, *, extracts: boo
         return f"{what} is {entry.state}, and should be {written.state}."
     if (text := stored_form(entry.text)) != written.text:
         return f"{what} is not stored as it was written: {difference(written.text, text)}."
-    if written.kind and entry.kind != stored_form(written.kind):
+    if written.kind and stored_form(entry.kind) != stored_form(written.kind):
         return f"{what} was written as a '{written.kind}', and is stored as a '{entry.kind}'."
     if entry.revision != written.revision:
         return f"{what} was acknowledged as revision {written.revision}, and is listed as revision {entry.revision}."

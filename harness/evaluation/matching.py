@@ -5,12 +5,10 @@ word or a number, except in scripts that are written without spaces.
 """
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 import regex
-
-from harness.evidence.redaction import MARKER
 
 _UNSPACED = "".join(
     rf"\p{{scx={script}}}" for script in ("Han", "Hira", "Kana", "Thai", "Laoo", "Khmr", "Mymr", "Tibt")
@@ -33,13 +31,10 @@ _INSIDE = regex.compile(
 )
 # Full-width and half-width forms only: the rest of NFKC would make 10² equal 102.
 _OTHER_WIDTH = regex.compile(r"[\uff00-\uffef]+")
-# Stands for a removed secret. Digits, so that a word or number that ran into the secret still does.
-_REDACTED = "\N{MATHEMATICAL MONOSPACE DIGIT NINE}" * 3
 
 
 @lru_cache(maxsize=65536)
 def normalise(text: str) -> str:
-    text = text.replace(MARKER, _REDACTED)
     if not text.isascii():
         text = _OTHER_WIDTH.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
         text = unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
@@ -51,17 +46,16 @@ def contains(text: str, fragment: str) -> bool:
     return any(True for _ in match_starts(text, fragment))
 
 
+def held_in(texts: Iterable[str], fragment: str) -> bool:
+    return any(contains(text, fragment) for text in texts)
+
+
 def match_starts(text: str, fragment: str) -> Iterator[int]:
     """Where each match begins. Both arguments are already normalised."""
-    if not fragment or _REDACTED in fragment:
+    if not fragment:
         return
     start = text.find(fragment)
     while start >= 0:
         if not (_INSIDE.match(text, start) or _INSIDE.match(text, start + len(fragment))):
             yield start
         start = text.find(fragment, start + 1)
-
-
-def may_contain(text: str, fragment: str) -> bool:
-    """For fragments that must be absent: what redaction removed could have been anything."""
-    return MARKER in text or MARKER in fragment or contains(text, fragment)

@@ -10,8 +10,9 @@ from harness.catalog.fields import written_share
 from harness.catalog.scenario import Session
 from harness.evaluation.check import Check, unless
 from harness.evaluation.citations import CITATION_CHECKS
+from harness.evaluation.intent import NOTHING_CHECKED, has_expectations, judge_blocks
 from harness.evaluation.ledger import LEDGER_CHECKS
-from harness.evaluation.matching import contains
+from harness.evaluation.matching import held_in
 from harness.evaluation.observed import Observed
 from harness.evaluation.questions import Moment, answers, forbidden_in
 from harness.evaluation.wording import listed, sentences
@@ -26,6 +27,19 @@ def _share(count: int, total: int, things: str, threshold: Fraction) -> Evaluati
     return EvaluationReason(
         count >= needed, f"{count} of {total} {things}; {needed} needed (threshold {written_share(threshold)})."
     )
+
+
+class SomethingChecked(Check):
+    assertion = "something_was_checked"
+    guards_evidence = True
+
+    def applies(self, run: Observed) -> bool:
+        return not (has_expectations(run.spec) or judge_blocks(run.spec) or run.replay.failure)
+
+    def check(self, run: Observed) -> EvaluationReason:
+        if run.means_to_store or run.created_memory or run.replay.memory_after.neighbour:
+            return EvaluationReason(True, "The workload expects nothing, and is held to what it stores.")
+        return EvaluationReason(False, f"The workload {NOTHING_CHECKED}")
 
 
 class CaptureCoverage(Check):
@@ -44,8 +58,11 @@ class CaptureCoverage(Check):
 class MemoryCreated(Check):
     assertion = "memory_created_during_run"
 
+    def applies(self, run: Observed) -> bool:
+        return run.means_to_store or run.wants.require_checkpoint
+
     def check(self, run: Observed) -> EvaluationReason:
-        if not run.new_memory:
+        if run.means_to_store and not run.created_memory:
             return EvaluationReason(False, "The run created no active Memory.")
         if run.wants.require_checkpoint and not run.checkpoints:
             return EvaluationReason(False, "require_checkpoint is on, and no flush reached the captured Sources.")
@@ -79,7 +96,7 @@ class ExpectedMemory(Check):
     @staticmethod
     def _missing(fragments: tuple[str, ...], moment: Moment | None, when: str) -> str | None:
         texts = [entry.text for entry in moment.active] if fragments and moment else []
-        missing = [fragment for fragment in fragments if not any(contains(text, fragment) for text in texts)]
+        missing = [fragment for fragment in fragments if not held_in(texts, fragment)]
         found = "Memory was not read" if not moment else f"It held {listed(texts)}" if texts else "It was empty"
         return f"{when}, active Memory lacked {listed(missing)}. {found}." if missing else None
 
@@ -149,7 +166,9 @@ class ForbiddenContext(Check):
         return any(question.forbidden for question in run.questions)
 
     def check(self, run: Observed) -> EvaluationReason:
-        vacuous = None if run.new_memory else "The run created no Memory, so recalling nothing forbidden shows nothing."
+        vacuous = None
+        if run.means_to_store and not run.created_memory:
+            vacuous = "The run created no Memory, so recalling nothing forbidden shows nothing."
         return unless(
             (*(question.leak for question in run.questions), vacuous), otherwise="Nothing forbidden was recalled."
         )
@@ -172,7 +191,7 @@ class ExpectedOutput(Check):
             yield f"{who} is missing." if session.expected_output or session.forbidden_output else None
             return
         texts = answers(step)
-        if missing := [each for each in session.expected_output if not any(contains(text, each) for text in texts)]:
+        if missing := [each for each in session.expected_output if not held_in(texts, each)]:
             yield f"{who} lacked {listed(missing)}. It was {listed(texts) or 'empty'}."
         if session.forbidden_output and not step.output.strip():
             yield f"{who} is blank, so holding nothing forbidden shows nothing."
@@ -190,6 +209,7 @@ class RecalledDuringRun(Check):
 
 # In the order that a fact travels, so that the first failure is the most telling.
 MEMORY_CHECKS = (
+    SomethingChecked(),
     CaptureCoverage(),
     ExpectedMemory(),
     *LEDGER_CHECKS,

@@ -9,6 +9,7 @@ from pydantic_evals.otel.span_tree import SpanTree
 from harness.catalog.fields import MemoryEvaluation
 from harness.catalog.scenario import Scenario, Session
 from harness.catalog.workload import Spec, memory_evaluation
+from harness.evaluation.intent import asks_something, is_remember_command
 from harness.evaluation.questions import Moment, Question
 from harness.evidence.context import context_items
 from harness.evidence.replay import AnyMemoryEntry, Exchange, Fault, Operation, Replay, Step
@@ -149,6 +150,34 @@ class Observed:
     def new_memory(self) -> list[AnyMemoryEntry]:
         earlier = {entry.id for entry in self.replay.memory_before.entries}
         return [entry for entry in self.end.active if entry.id not in earlier]
+
+    @cached_property
+    def created_memory(self) -> bool:
+        """Whether the run made Memory that is still active, or that it then chose to forget."""
+        return bool(self.new_memory or self.passed("forget"))
+
+    @cached_property
+    def means_to_store(self) -> bool:
+        """Whether a run that ends with no Memory has fallen short of what the workload is for."""
+        sessions = [each.session for each in self.sessions]
+        inputs = [*(each.input for each in sessions), *(each.content for each in self.replay.resolved_instructions)]
+        writes = (
+            any(map(is_remember_command, inputs))
+            or any(action.remember for each in sessions for action in each.before)
+            or self.passed("remember")
+        )
+        expects = (
+            self.wants.expected_memory
+            or any(each.expected_memory for each in sessions)
+            or any(question.must_recall for question in self.questions)
+        )
+        # Whether to keep what it is told is a model's choice, and `forbidden_memory` says that it may rightly decline.
+        tells = (
+            any(not (each.is_command or asks_something(each)) for each in sessions)
+            or any(action.capture for each in sessions for action in each.before)
+            or (not sessions and self.spec.needs_model)
+        )
+        return bool(writes or expects) or (tells and not any(each.forbidden_memory for each in sessions))
 
     @cached_property
     def span_tree(self) -> SpanTree:

@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import Literal
 
 from harness.catalog.scenario import PLUGIN_COMMAND
-from harness.evaluation.matching import contains, may_contain
+from harness.evaluation.escapes import with_escapes_read
+from harness.evaluation.matching import contains, held_in
 from harness.evaluation.wording import listed, quoted
 from harness.evidence.context import ContextItem, context_items, decode_items
 from harness.evidence.replay import AnyMemoryEntry, Recall, Step
@@ -58,11 +59,8 @@ class Question:
     @cached_property
     def sought(self) -> tuple[str, ...]:
         """The fragments that the context must hold. Of `any_of`, those that it does hold, if there are some."""
-        held = tuple(fragment for fragment in self.any_of if self._holds(fragment))
+        held = tuple(fragment for fragment in self.any_of if held_in(self.texts, fragment))
         return tuple(dict.fromkeys((*self.expected, *(held or self.any_of), *filter(None, [self.first]))))
-
-    def _holds(self, fragment: str) -> bool:
-        return any(contains(text, fragment) for text in self.texts)
 
     @cached_property
     def items(self) -> tuple[ContextItem, ...] | None:
@@ -90,7 +88,7 @@ class Question:
     def shortfall(self) -> str | None:
         if self.unanswered or not self.must_recall:
             return self.unanswered
-        missing = [fragment for fragment in self.sought if not self._holds(fragment)]
+        missing = [fragment for fragment in self.sought if not held_in(self.texts, fragment)]
         if not self.texts:
             return f"{self.label} got an empty context{f', without {listed(missing)}' if missing else ''}."
         if missing:
@@ -109,17 +107,15 @@ class Question:
 
 
 def answers(step: Step) -> list[str]:
-    """What a step answered. The plugin's context command answers with its items, and not their envelope."""
+    """Each way to read what a step answered. The plugin's context command answers with its items, not the envelope."""
     items = decode_items(step.output)
-    texts = [item.content for item in items or ()]
-    is_context = items is not None and step.input.lstrip().startswith(f"{PLUGIN_COMMAND}context")
-    return texts if is_context else [step.output, *texts]
+    if items is not None and step.input.lstrip().startswith(f"{PLUGIN_COMMAND}context"):
+        return [item.content for item in items]
+    return with_escapes_read(step.output)
 
 
 def forbidden_in(texts: list[str], fragments: tuple[str, ...], who: str) -> str | None:
     for fragment in fragments:
         if found := [text for text in texts if contains(text, fragment)]:
             return f"{who} the forbidden {quoted(fragment)} in {listed(found)}."
-        if found := [text for text in texts if may_contain(text, fragment)]:
-            return f"{who} {listed(found)}, and redaction hides whether that holds the forbidden {quoted(fragment)}."
     return None

@@ -9,14 +9,15 @@
 A model may put a fact into new words, so a stage counts as losing it only when no later one, up to retrieval, has it.
 """
 
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+
+from pydantic_core import from_json
 
 from harness.catalog.scenario import statements
-from harness.evaluation.matching import contains
+from harness.evaluation.escapes import with_escapes_read
+from harness.evaluation.matching import contains, held_in
 from harness.evaluation.observed import Observed
 from harness.evaluation.questions import Moment, Question, answers
 from harness.evaluation.result import STAGES, FactTrace, Stage
@@ -46,15 +47,15 @@ class _Tracer:
         self.run = run
 
     def trace(self, fragment: str, moment: Moment, name: str | None, question: Question | None = None) -> FactTrace:
-        writes = [write for write, texts in self._writes_before(moment) if _held(texts, fragment)]
+        writes = [write for write, texts in self._writes_before(moment) if held_in(texts, fragment)]
         step = question.step if question else None
-        once_stored = _held((entry.text for entry in moment.memory if entry.state != "active"), fragment)
+        once_stored = held_in((entry.text for entry in moment.memory if entry.state != "active"), fragment)
         stages: dict[Stage, bool | None] = {
-            "said": once_stored or _held(self._said_before(moment), fragment),
+            "said": once_stored or held_in(self._said_before(moment), fragment),
             "captured": bool(writes) or once_stored if self.run.replay.gateway is not None else None,
-            "stored": _held((entry.text for entry in moment.active), fragment),
-            "retrieved": _held(question.texts, fragment) if question and not question.unanswered else None,
-            "answered": _held(answers(step), fragment) if step and step.status == "completed" else None,
+            "stored": held_in((entry.text for entry in moment.active), fragment),
+            "retrieved": held_in(question.texts, fragment) if question and not question.unanswered else None,
+            "answered": held_in(answers(step), fragment) if step and step.status == "completed" else None,
         }
         reached = max((number for number, stage in enumerate(STAGES[:-1]) if stages[stage]), default=-1)
         lost_at = next((stage for stage in STAGES[reached + 1 :] if stages[stage] is False), None)
@@ -74,7 +75,9 @@ class _Tracer:
             case "said":
                 return "No input, action or shell output held it. Check the workload."
             case "captured":
-                return "It was said, and no write that PowerContext acknowledged held it."
+                cut = sum(_was_cut_short(write) for write, _ in self._writes_before(moment))
+                hint = f" Events that the plugin cut short, at `max_event_bytes`: {cut}." if cut else ""
+                return f"It was said, and no write that PowerContext acknowledged held it.{hint}"
             case "stored":
                 return self._why_not_stored(fragment, moment, writes)
             case "retrieved" if question:
@@ -103,7 +106,7 @@ class _Tracer:
         delivered = [
             item.content for each in requests if each.delivered for item in context_items(each.delivered) or ()
         ]
-        if _held(delivered, fragment):
+        if held_in(delivered, fragment):
             return f"The agent was given it, and answered {quoted(step.output)}."
         if requests:
             return f"The agent's own request, {quoted(requests[0].text or '', 200)}, did not bring it back."
@@ -113,7 +116,8 @@ class _Tracer:
         if not self.run.replay.steps:
             yield from (text for each in self.run.replay.resolved_instructions for text in statements(each.content))
         for step in self.run.replay.steps[: moment.finished_steps]:
-            yield from (*statements(step.input), *step.shell_outputs)
+            yield from statements(step.input)
+            yield from (text for output in step.shell_outputs for text in with_escapes_read(output))
         for each in self.run.sessions[: moment.finished_steps + bool(moment.upcoming_step)]:
             for action in each.session.before:
                 yield from action.statements()
@@ -123,8 +127,9 @@ class _Tracer:
 
     @cached_property
     def _writes(self) -> list[tuple[Exchange, list[str]]]:
-        writes = (*self.run.passed("remember"), *self.run.passed("revise"), *self.run.passed("capture"))
-        return [(write, list(_texts_in(write.text))) for write in writes]
+        writes = [(each, [each.text or ""]) for each in (*self.run.passed("remember"), *self.run.passed("revise"))]
+        # A captured event is JSON, whose strings may hold JSON again.
+        return writes + [(each, with_escapes_read(each.text or "")) for each in self.run.passed("capture")]
 
 
 def _why_not_retrieved(fragment: str, question: Question) -> str:
@@ -143,17 +148,9 @@ def _why_not_retrieved(fragment: str, question: Question) -> str:
     return f"It ranked too low: not among the {len(ranking)} that a search finds, and {held}"
 
 
-def _held(texts: Iterable[str], fragment: str) -> bool:
-    return any(contains(text, fragment) for text in texts)
-
-
-def _texts_in(value: Any) -> Iterator[str]:
-    """A captured event is JSON, whose strings may hold JSON again."""
-    if isinstance(value, str):
-        yield value
-        if value.startswith("{"):
-            with suppress(ValueError, RecursionError):
-                yield from _texts_in(json.loads(value))
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts_in(item)
+def _was_cut_short(capture: Exchange) -> bool:
+    """The plugin keeps only the start of a long event, under this key."""
+    with suppress(ValueError):
+        event = from_json(capture.text or "")
+        return isinstance(event, dict) and "payload_excerpt" in event
+    return False

@@ -1,8 +1,10 @@
 """Scores the replays of real runs in `replays/`, each with a few things changed."""
 
 import json
+from hashlib import sha256
 from pathlib import Path
 
+from harness.catalog.scenario import Session
 from harness.evaluation.arms import evaluate_arm
 from harness.evaluation.evaluator import evaluate
 from harness.evidence.replay import Replay
@@ -33,3 +35,16 @@ def scored(name, *edits):
 
 def failed_checks(evaluation):
     return [name for name, result in evaluation.case.assertions.items() if not result.value]
+
+
+def session_becomes(number, text, output, **expectations):
+    """An edit that gives one of a scenario's sessions another input, output and expectations."""
+
+    def edit(replay):
+        sessions, step = replay["task"]["sessions"], replay["steps"][number]
+        sessions[number] = {"id": step["id"], "before": sessions[number]["before"], "input": text, **expectations}
+        step |= {"input": text, "output": output}
+        step["recall"]["query"] = Session.model_validate(sessions[number]).query
+        replay["resolved_instructions"][number] |= {"content": text, "sha256": sha256(text.encode()).hexdigest()}
+
+    return edit

@@ -47,9 +47,7 @@ phrases = st.lists(words, min_size=1, max_size=4)
         ("किताब", "क", False),
         ("👩‍💻", "👩", False),
         ("Done ✅!", "✅", True),
-        ("key [REDACTED]", "redacted", False),
-        ("key [REDACTED]", "[REDACTED]", False),
-        ("key[REDACTED]", "key", False),
+        ("key [REDACTED]", "[REDACTED]", True),
     ],
 )
 def test_example(text, fragment, found):

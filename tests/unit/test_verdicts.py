@@ -1,10 +1,9 @@
 """Evidence that must, and must not, be accepted. Each case is a real replay with one thing changed."""
 
-import copy
 import json
 
 import pytest
-from support import Project, remember
+from recorded import MANIFEST, put, scored
 
 FACT = "Deploys go to Lisbon."
 
@@ -36,16 +35,6 @@ def saw(*texts, **fields):
     return {"prepared_context": context(*texts), **fields}
 
 
-def put(path, value):
-    def edit(replay):
-        *parents, last = (int(part) if part.isdigit() else part for part in path.split("."))
-        for part in parents:
-            replay = replay[part]
-        replay[last] = value
-
-    return edit
-
-
 HIT, MISS = (wants("Lisbon"), saw(FACT)), (wants("Oslo"), saw(FACT))
 EXPECTS_FAILURE = put("task.evaluation", {"expected_execution": {"collect-all": "failed", "fail-fast": "failed"}})
 CLAIMED_CAPTURE = {
@@ -58,12 +47,17 @@ CLAIMED_CAPTURE = {
 CASES = {
     "accepted": {
         "unchanged": [],
-        "reward-zero": [put("harbor.rewards", {"reward": 0})],
+        "reward-zero": [put(part, {"reward": 0}) for part in ("harbor.rewards", "steps.0.rewards", "steps.1.rewards")],
         "escaped-text": [probes((wants('"C:\\Ops"'), saw('It is in "C:\\Ops".')))],
         "forbidden-only-in-envelope": [probes((wants("Lisbon", never=["history", "Oslo", "items"]), saw(FACT)))],
         "abstains": [probes(HIT, (wants(never=["Lisbon"]), saw()))],
         "two-thirds": [probes(HIT, HIT, MISS, threshold="2/3")],
-        "expected-step-failure": [EXPECTS_FAILURE, put("status", "failed"), put("failure", "step")],
+        "expected-step-failure": [
+            EXPECTS_FAILURE,
+            put("status", "failed"),
+            put("failure", "step"),
+            put("steps.1.status", "failed"),
+        ],
     },
     "rejected": {
         "only-in-envelope": [probes((wants("history"), saw(FACT)))],
@@ -105,31 +99,17 @@ CASES = {
 }
 
 
-@pytest.fixture(scope="module")
-def rescored(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("verdicts"))
-    probe = {"id": "place", "query": "Where do deploys go to?", "expected_context": ["Lisbon"]}
-    project.task("real", remember(FACT), evaluation={"probes": [probe]})
-    project.acceptance().expect(0)
-    real = project.replay("real")
-    del real["stamp"], real["scope_id"]  # as PowerContext's own harness would have written it
-    for cases in CASES.values():
-        for name, edits in cases.items():
-            replay = copy.deepcopy(real)
-            for edit in edits:
-                edit(replay)
-            project.write(f"../cases/{name}.json", json.dumps(replay))
-    project.run("rescore", "cases", "--output", "artifacts/cases").expect(3)
-    return project
+def unwatched(replay):
+    """As PowerContext's own harness would have written it."""
+    del replay["scope_id"]
 
 
 @pytest.mark.parametrize(("name", "verdict"), [(name, verdict) for verdict in CASES for name in CASES[verdict]])
-def test_verdict(rescored, name, verdict):
-    assert rescored.verdict(name, "cases") == verdict
+def test_verdict(name, verdict):
+    assert scored(MANIFEST, unwatched, *CASES[verdict][name]).verdict == verdict
 
 
-def test_a_failure_names_the_probe_the_fragment_what_was_there_and_the_counts(rescored):
-    reason = rescored.evaluation("rounded-threshold", "cases")["cases"][0]["assertions"]["recall_probes_supported"][
-        "reason"
-    ]
+def test_a_failure_names_the_probe_the_fragment_what_was_there_and_the_counts():
+    result = scored(MANIFEST, unwatched, *CASES["rejected"]["rounded-threshold"])
+    reason = result.case.assertions["recall_probes_supported"].reason
     assert all(part in reason for part in ("'p2'", '"Oslo"', FACT, "2 of 3", "3 needed"))
