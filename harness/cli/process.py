@@ -9,9 +9,10 @@ from typing import Any
 
 def restart_in_utf8_mode() -> None:
     """Harbor reads and writes files in the locale's encoding, which Python lets us change only as it starts."""
-    os.environ["PYTHONUTF8"] = "1"  # for the processes that we start
-    if not sys.flags.utf8_mode and locale.getencoding() != "UTF-8":
-        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    if locale.getencoding() != "UTF-8":
+        os.environ["LC_ALL"] = "C.UTF-8"  # for the processes that we start, such as the server
+        if not sys.flags.utf8_mode:
+            os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
 
 class Output(io.FileIO):
