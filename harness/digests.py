@@ -1,13 +1,16 @@
-"""Content digests. They never depend on timestamps, file modes or where a folder lies."""
+"""Content digests. They never depend on timestamps, the umask or where a folder lies."""
 
 import hashlib
 import json
 import os
-from collections.abc import Iterator
-from functools import cache
+import stat
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
+
+type Ignore = Callable[[str], bool]
+"""Says whether to leave out a file or folder of this name."""
 
 
 def digest_of(value: object) -> str:
@@ -19,24 +22,27 @@ def file_sha256(path: Path | str) -> str:
         return hashlib.sha256(file.read()).hexdigest()
 
 
-def tree_digest(root: Path, *, ignore: tuple[str, ...] = ()) -> str:
-    return digest_of(sorted(_hashed_files(str(root), "", ignore)))
+def tree_digest(root: Path, ignore: Ignore | tuple[str, ...] = ()) -> str:
+    """The digest of each file's path and contents."""
+    entries = walk(root, ignore if callable(ignore) else ignore.__contains__)
+    return digest_of(sorted((path, file_sha256(entry.path)) for path, entry in entries if entry.is_file()))
 
 
-def _hashed_files(folder: str, prefix: str, ignore: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+def layout_digest(root: Path, ignore: Ignore) -> str:
+    """The digest of what `tree_digest` cannot see: executable files, empty folders and links that lead nowhere."""
+    return digest_of(sorted((path, _kind(entry)) for path, entry in walk(root, ignore)))
+
+
+def walk(folder: Path | str, ignore: Ignore, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Everything under a folder, by its path there. A link stands for what it leads to, as it does in a copy."""
     for entry in os.scandir(folder):
-        if entry.name in ignore:
-            continue
-        if entry.is_dir():
-            yield from _hashed_files(entry.path, f"{prefix}{entry.name}/", ignore)
-        elif entry.is_file():
-            yield prefix + entry.name, file_sha256(entry.path)
+        if not ignore(entry.name):
+            yield prefix + entry.name, entry
+            if entry.is_dir():
+                yield from walk(entry.path, ignore, f"{prefix}{entry.name}/")
 
 
-@cache
-def code_digest(*parts: str) -> str:
-    """The digest of the named parts of this package, as this process first saw them."""
-    paths = [PACKAGE / part for part in parts]
-    return digest_of(
-        [file_sha256(path) if path.suffix else tree_digest(path, ignore=("__pycache__",)) for path in paths]
-    )
+def _kind(entry: os.DirEntry[str]) -> str:
+    if entry.is_file():
+        return "program" if entry.stat().st_mode & stat.S_IXUSR else "file"  # the one bit that git keeps
+    return "folder" if entry.is_dir() else "other"

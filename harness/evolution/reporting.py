@@ -6,7 +6,8 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harness.digests import code_digest, digest_of
+from harness import stage_code
+from harness.digests import digest_of
 from harness.evidence.files import REPORT, fresh_stamp, write_artifacts, write_page
 from harness.evidence.stamps import stamped_json, stamped_page
 from harness.evolution.bundle import Bundle
@@ -226,4 +227,4 @@ def _decision(name: str, comparison: Comparison) -> dict[str, Any]:
 
 def _inputs(results: object, bundles: Mapping[str, Bundle]) -> dict[str, str]:
     recorded = digest_of([results, [bundle.bundle_id for bundle in bundles.values()]])
-    return {"results": recorded, "code": code_digest("evolution", "evaluation", "report")}
+    return {"results": recorded, "code": stage_code.RENDER_DREAM.digest}

@@ -7,16 +7,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from harness import stage_code
 from harness.cache import Announce
-from harness.digests import code_digest
 from harness.errors import describe
 from harness.evidence.files import Unusable, read_stamp
 from harness.evolution.bundle import Bundle
 from harness.evolution.fixture import Fixture
 from harness.evolution.store import BUNDLE, erase_expired_payloads, store_bundle
-from harness.execution.conditions import Conditions, settings_digest
+from harness.execution.conditions import Conditions
 from harness.graph.acceptance import Progress, locked
-from harness.system import configuration
+from harness.graph.freshness import changes
 
 if TYPE_CHECKING:
     from harness.execution.rig import Rig
@@ -41,15 +41,10 @@ class DreamTarget:
 
     @cached_property
     def inputs(self) -> dict[str, str]:
-        build = self.conditions.build
         return {
             FIXTURE_INPUT: self.fixture.digest,
-            "the PowerContext build": build.identity if build and not self.conditions.external_url else "external",
-            "PowerContext's settings": settings_digest(
-                [configuration.server_settings(), configuration.provider_endpoints()]
-            ),
-            "the database": self.database,
-            "the recorder's code": code_digest("evolution/recording", "system/scripted"),
+            **self.conditions.server_inputs(self.database),
+            "the recorder's code": stage_code.record_dream(self.database).digest,
         }
 
     def why_stale(self) -> str | None:
@@ -57,8 +52,7 @@ class DreamTarget:
             return "an external server's build cannot be verified"
         if isinstance(stamp := read_stamp(self.path), Unusable):
             return f"{BUNDLE} is {stamp.value}"
-        changed = [name for name, value in self.inputs.items() if stamp.inputs.get(name) != value]
-        return f"{' and '.join(changed)} changed" if changed else None
+        return changes(stamp.inputs, self.inputs)
 
 
 def execute(

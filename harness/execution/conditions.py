@@ -1,18 +1,23 @@
 """Everything outside a workload that shapes its evidence: the build, the settings and the models."""
 
+import hashlib
 import secrets
 import sqlite3
 import sys
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
-from importlib.metadata import version
+from functools import cache, cached_property
 from typing import Any, Self
 
+from harness import stage_code
 from harness.catalog.workload import Workload
-from harness.digests import code_digest, digest_of
+from harness.code_digest import installed_versions
+from harness.digests import digest_of, layout_digest
 from harness.errors import InputError, SetupError
-from harness.evidence.redaction import Redactor, is_secret_name
+from harness.evidence.redaction import Redactor
+from harness.execution.sandbox_inputs import sandbox_for
+from harness.models.routing import provider_variables, settings_digest
+from harness.models.routing import without_credentials as without_credentials
 from harness.settings import SandboxChoice, external_server_url, setting
 from harness.system import configuration
 from harness.system.builds import Build, resolve_build
@@ -79,14 +84,52 @@ class Conditions:
         return {**self._plugin_settings, **self._bub_settings}
 
     def inputs(self, workload: Workload, database: str) -> dict[str, str]:
-        """What a replay is made from. Names are the keys of `freshness.WHAT_CHANGED`."""
+        """Everything that a replay is made from. Names are the keys of `freshness.WHAT_CHANGED`."""
         model = self.agent_model(workload)
+        sandbox = sandbox_for(workload, self.sandbox, on_cluster=bool(self.scheduler))
+        # Only a registry task itself says whether it needs a container, and freshness downloads nothing.
+        code = stage_code.execute(database, "docker" if workload.registry_dataset else sandbox)
         return {
             **workload.execution_inputs,
-            **self._shared_inputs,
-            "database": self._database_input(database),
+            **self.server_inputs(database),
+            "modes": _modes_input(workload),
+            "variables": self._variables_input(workload),
+            "redaction": self._redaction_input(workload),
+            "plugin": self._plugin_digest,
             "model": (model or "none") if model in (None, SCRIPTED) else self._model_digest,
+            "adapter": f"harbor {installed_versions()['harbor']}, python {sys.version_info[0]}.{sys.version_info[1]}",
+            "sandbox": sandbox,
+            "collector": code.digest,
         }
+
+    def server_inputs(self, database: str) -> dict[str, str]:
+        """The part of the inputs that holds for any use of a server, with or without an agent."""
+        return {
+            "server": "external" if self.external_url else "private",
+            "build": self.build.identity if self.build else "the server's",
+            "settings": self._server_digest,
+            "database": self._database_input(database),
+            "start": "stock" if self.stock else "fast",
+        }
+
+    def _variables_input(self, workload: Workload) -> str:
+        if not (self.task_env and workload.task_folder):
+            return "none"
+        from harness.catalog.task_variables import granted, variables_read
+
+        values = granted(self.task_env)
+        read = values if workload.registry_dataset else variables_read(workload.task_folder)
+        return _slow_digest(*sorted(f"{name}={values[name]}" for name in values if name in read))
+
+    def _redaction_input(self, workload: Workload) -> str:
+        """A secret changes evidence only where it is also a piece of the workload's own text."""
+        if not self.redactor.secrets:
+            return "none"
+        texts = [workload.spec.model_dump_json()]
+        if workload.task_folder and not workload.registry_dataset:
+            texts += (path.read_text(errors="replace") for path in sorted(workload.task_folder.rglob("instruction.md")))
+        redacted = [self.redactor.text(text) for text in texts]
+        return "none" if redacted == texts else digest_of(redacted)
 
     def _database_input(self, database: str) -> str:
         if database == "oceanbase" and not self.external_url:
@@ -104,22 +147,19 @@ class Conditions:
         return f"unknown {secrets.token_hex(4)}"
 
     @cached_property
-    def _shared_inputs(self) -> dict[str, str]:
-        settings = [configuration.server_settings(), configuration.provider_endpoints(), self._plugin_settings]
-        return {
-            "server": "external" if self.external_url else "private",
-            "build": self.build.identity if self.build else "the server's",
-            "settings": settings_digest(settings),
-            "adapter": f"harbor {version('harbor')}, python {sys.version_info.major}.{sys.version_info.minor}",
-            "sandbox": self.sandbox,
-            "collector": code_digest(
-                "execution", "system", "evidence", "catalog/scenario.py", "catalog/harbor_task.py"
-            ),
-        }
+    def _server_digest(self) -> str:
+        """Covers every model role of the server: generation, embedding, reranking and decisions."""
+        settings = configuration.server_settings()
+        models = (value for name, value in settings.items() if name.endswith(("_MODEL", "_INFERENCE")))
+        return settings_digest(settings | provider_variables(models) | _if_set("POWERCONTEXT_CLIENT_TIMEOUT"))
+
+    @cached_property
+    def _plugin_digest(self) -> str:
+        return settings_digest(self._plugin_settings)
 
     @cached_property
     def _model_digest(self) -> str:
-        return settings_digest([self._bub_settings])
+        return settings_digest(self._bub_settings | _if_set("POWERCONTEXT_E2E_AGENT_PROXY_URL"))
 
     @cached_property
     def _bub_settings(self) -> dict[str, str]:
@@ -130,11 +170,19 @@ class Conditions:
         return configuration.plugin_settings()
 
 
-def without_credentials(name: str, value: str) -> str:
-    return Redactor.from_environment({name: value}).text(value)
+def _if_set(name: str) -> dict[str, str]:
+    return {name: value} if (value := setting(name)) else {}
 
 
-def settings_digest(settings: list[dict[str, str]]) -> str:
-    """Leaves credentials out: a new key changes no evidence, and a digest of a weak one would give it away."""
-    redacted = {name: without_credentials(name, value) for each in settings for name, value in each.items()}
-    return digest_of({name: value for name, value in redacted.items() if not is_secret_name(name)})
+def _modes_input(workload: Workload) -> str:
+    if workload.registry_dataset or not workload.task_folder:
+        return "none"
+    return layout_digest(workload.task_folder, lambda name: False)
+
+
+@cache
+def _slow_digest(*values: str) -> str:
+    """For what may be a password, and still changes a result. Each guess at it costs a key derivation."""
+    if not values:
+        return "none"
+    return hashlib.scrypt(digest_of(values).encode(), salt=b"task variables", n=2**13, r=8, p=1, dklen=10).hex()

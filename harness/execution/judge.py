@@ -1,47 +1,80 @@
 """The optional judge of `expected_answer`. Its results are stored in the replay, against what it judged."""
 
-import asyncio
 from collections.abc import Coroutine
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
 
-from harness.catalog.scenario import Scenario
-from harness.catalog.workload import Spec
+from harness.catalog.workload import Spec, sessions_of
 from harness.errors import SetupError, describe
 from harness.evidence.redaction import Redactor
-from harness.evidence.replay import Judgement, Replay, Step, judged_subject
+from harness.models.routing import provider_variables, settings_digest
 from harness.settings import judge_model
+
+if TYPE_CHECKING:
+    from harness.evidence.replay import Judgement, Replay, Step
 
 _RUBRIC = "The output states every fact of the expected output and contradicts none. Wording does not matter."
 
 
-def judged(replay: Replay, spec: Spec, redactor: Redactor) -> Replay:
-    """The replay, with a judgement added for each answer that the configured judge has not seen."""
-    model = judge_model()
-    if not model or not isinstance(spec, Scenario):
-        return replay
-    expected = {session.id: redactor.text(session.expected_answer or "") for session in spec.sessions}
-    judgements = {judgement.subject: judgement for judgement in replay.judgements}
-    for step in replay.steps:
-        if step.status == "completed" and (answer := expected.get(step.id)):
-            earlier = judgements.get(subject := judged_subject(step, answer))
-            if not earlier or earlier.model != model:
-                judgements[subject] = _ask(model, step, answer)
-    if tuple(judgements.values()) == replay.judgements:
-        return replay
-    models = replay.environment.models.model_copy(update={"judge": model})
-    environment = replay.environment.model_copy(update={"models": models})
-    return replay.model_copy(update={"judgements": tuple(judgements.values()), "environment": environment})
+@dataclass(frozen=True)
+class Judge:
+    model: str
+    settings: str
+    """The digest of its provider's address and settings, and of the rubric."""
+
+    @classmethod
+    def of(cls, spec: Spec) -> Self | None:
+        """The configured judge, if there is one and the workload has work for it."""
+        if any(session.expected_answer for session in sessions_of(spec)) and (model := judge_model()):
+            return cls(model, settings_digest({**provider_variables([model]), "rubric": _RUBRIC}))
+        return None
+
+    def made(self, judgement: "Judgement") -> bool:
+        """A judgement from an earlier release names only its model."""
+        return judgement.model == self.model and judgement.settings in (self.settings, None)
+
+    def judged(self, replay: "Replay", spec: Spec, redactor: Redactor) -> "Replay":
+        """The replay, with a judgement added for each answer that this judge has not seen."""
+        from harness.evidence.replay import judged_subject
+
+        expected = {session.id: redactor.text(session.expected_answer or "") for session in sessions_of(spec)}
+        judgements = {judgement.subject: judgement for judgement in replay.judgements}
+        for step in replay.steps:
+            if step.status == "completed" and (answer := expected.get(step.id)):
+                earlier = judgements.get(subject := judged_subject(step, answer))
+                if not (earlier and self.made(earlier)):
+                    judgements[subject] = self._ask(subject, step, answer)
+        if tuple(judgements.values()) == replay.judgements:
+            return replay
+        return _with_judgements(replay, tuple(judgements.values()), self)
+
+    def _ask(self, subject: str, step: "Step", expected: str) -> "Judgement":
+        from pydantic_evals.evaluators.llm_as_a_judge import judge_input_output_expected
+
+        from harness.evidence.replay import Judgement
+
+        grade = graded(self.model, judge_input_output_expected(step.input, step.output, expected, _RUBRIC, self.model))
+        return Judgement(
+            subject=subject, model=self.model, settings=self.settings, passed=grade.pass_, reason=grade.reason
+        )
 
 
-def _ask(model: str, step: Step, expected: str) -> Judgement:
-    from pydantic_evals.evaluators.llm_as_a_judge import judge_input_output_expected
-
-    grading = graded(model, judge_input_output_expected(step.input, step.output, expected, _RUBRIC, model))
-    return Judgement(subject=judged_subject(step, expected), model=model, passed=grading.pass_, reason=grading.reason)
+def as_judged_by(judge: Judge | None, replay: "Replay") -> "Replay":
+    """The replay without any other judge's judgements."""
+    own = tuple(each for each in replay.judgements if judge and judge.made(each))
+    return replay if own == replay.judgements else _with_judgements(replay, own, judge)
 
 
 def graded[Grading](model: str, asking: Coroutine[Any, Any, Grading]) -> Grading:
+    import asyncio
+
     try:
         return asyncio.run(asking)
     except Exception as error:
         raise SetupError(f"The judge {model} failed: {describe(error)}") from None
+
+
+def _with_judgements(replay: "Replay", judgements: "tuple[Judgement, ...]", judge: Judge | None) -> "Replay":
+    models = replay.environment.models.model_copy(update={"judge": judge.model if judge and judgements else None})
+    environment = replay.environment.model_copy(update={"models": models})
+    return replay.model_copy(update={"judgements": judgements, "environment": environment})

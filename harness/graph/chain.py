@@ -1,16 +1,18 @@
 """The work of one target's chain: execute, evaluate, render."""
 
 import os
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from harness.errors import SetupError
 from harness.evidence.files import REPLAY, Stamp, write_json
 from harness.execution.executor import Executor
-from harness.graph.freshness import Plan, Stage, judge_for
+from harness.execution.judge import Judge
+from harness.execution.sandbox_inputs import images_of
+from harness.graph.freshness import Plan, Stage
 
 if TYPE_CHECKING:
     from harness.evidence.reading import StoredReplay
+    from harness.evidence.replay import Replay
 
 
 class Chain:
@@ -23,16 +25,13 @@ class Chain:
         self._redactor = plan.target.conditions.redactor
 
     def execute(self, executor: Executor) -> None:
-        from harness.evaluation.arms import timed_out
         from harness.evidence.store import store_job, store_replay
 
         target = self.target
-        # `rescore` finds the current manifest by the first if it moved with the output, and else by the second.
-        places = [os.path.relpath(target.catalog.resolve(), target.folder.resolve()), str(target.catalog.resolve())]
         with executor.collect(target.order) as collected:
             if executor.closed:
                 raise SetupError("Interrupted.")  # the failure that follows from our own teardown is not evidence
-            notes = {"catalog": places, **({"timed_out": timed_out(collected.replay)} if target.attempt.arm else {})}
+            notes = self._notes(collected.replay)
             try:
                 if collected.job:
                     store_job(target.folder, collected.job)
@@ -46,16 +45,14 @@ class Chain:
 
         spec, warning = self.target.workload.spec, None
         stored = read_replay(self.target.folder / REPLAY)
-        if judge := judge_for(spec):
+        if judge := Judge.of(spec):
             try:
-                stored = self._judged(stored)
+                stored = self._judged(stored, judge)
             except SetupError as error:
-                own = tuple(each for each in stored.replay.judgements if each.model == judge)
-                stored = replace(stored, replay=stored.replay.model_copy(update={"judgements": own}))
-                judge, warning = "unreachable", str(error)  # matches no setting, so the next run evaluates again
+                warning = str(error)
         rescored = self.plan.first_stage > Stage.EXECUTE
         self.evaluation = write_evaluation(
-            self.target.folder, stored, spec, self._redactor, rescored=rescored, judge=judge
+            self.target.folder, stored, spec, self._redactor, rescored=rescored, judging="failed" if warning else "done"
         )
         return warning
 
@@ -65,12 +62,23 @@ class Chain:
         assert self.evaluation
         write_report(self.target.folder, self.evaluation)
 
-    def _judged(self, stored: "StoredReplay") -> "StoredReplay":
+    def _notes(self, replay: "Replay") -> dict[str, Any]:
+        from harness.evaluation.arms import timed_out
+
+        target, catalog = self.target, self.target.catalog.resolve()
+        # `rescore` finds the current manifest by the first if it moved with the output, and else by the second.
+        notes: dict[str, Any] = {"catalog": [os.path.relpath(catalog, target.folder.resolve()), str(catalog)]}
+        if target.attempt.arm:
+            notes["timed_out"] = timed_out(replay)
+        if not target.conditions.scheduler and (images := images_of(target.workload, target.inputs["sandbox"])):
+            notes["images"] = images
+        return notes
+
+    def _judged(self, stored: "StoredReplay", judge: Judge) -> "StoredReplay":
         from harness.evidence.reading import read_replay
-        from harness.execution.judge import judged
 
         assert stored.stamp
-        if (replay := judged(stored.replay, self.target.workload.spec, self._redactor)) is stored.replay:
+        if (replay := judge.judged(stored.replay, self.target.workload.spec, self._redactor)) is stored.replay:
             return stored
         path = self.target.folder / REPLAY
         write_json(path, self._redactor.json(replay.model_dump(mode="json")), stored.stamp.inputs, stored.stamp.notes)

@@ -2,25 +2,30 @@
 
 Each artifact is stamped with the digests of what it was made from, and is fresh while undamaged and they match:
 
-    replay.json        the task, execution, capture settings and probe queries; the build, its settings, the database,
-                       adapter, sandbox and model; the collector's code
-    eval-report.json   the replay, the expectations, the judge, the evaluator's code
-    report.md          the evaluation, the templates
+    replay.json        `Conditions.inputs`, and the arm
+    eval-report.json   `evaluation_inputs`
+    report.md          `report_inputs`
 """
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
+from harness import stage_code
 from harness.catalog.manifest import OutcomeEvaluation
-from harness.catalog.scenario import Scenario
 from harness.catalog.workload import Spec
-from harness.digests import code_digest
 from harness.evidence.files import EVALUATION, REPLAY, REPORT, Stamp, Unusable, read_stamp
-from harness.graph.targets import Target
-from harness.settings import judge_model
+from harness.execution.judge import Judge
+from harness.execution.sandbox_inputs import image_id
+
+if TYPE_CHECKING:
+    from harness.graph.targets import Target
 
 WHAT_CHANGED = {
     "task": "the task",
+    "modes": "the list or modes of the task's files",
+    "variables": "a variable that the task reads",
+    "redaction": "a secret in the workload's text",
     "execution": "the execution settings",
     "capture": "the capture settings",
     "probes": "a probe's query",
@@ -28,6 +33,8 @@ WHAT_CHANGED = {
     "server": "the kind of server",
     "build": "the PowerContext build",
     "settings": "PowerContext's settings",
+    "plugin": "the plugin's settings",
+    "start": "--stock",
     "database": "the database",
     "adapter": "the adapter",
     "sandbox": "the sandbox",
@@ -36,6 +43,7 @@ WHAT_CHANGED = {
     "replay": "the replay",
     "expectations": "the expectations",
     "judge": "the judge",
+    "judge settings": "the judge's address or settings",
     "evaluator": "the evaluator's code",
     "evaluation": "the evaluation",
     "templates": "the report templates",
@@ -51,7 +59,7 @@ class Stage(IntEnum):
 
 @dataclass(frozen=True)
 class Plan:
-    target: Target
+    target: "Target"
     first_stage: Stage
     """This stage and every later one must run."""
     reason: str
@@ -59,7 +67,7 @@ class Plan:
     """The stamp of its evaluation, when that is fresh."""
 
 
-def plan(target: Target, *, force: bool = False) -> Plan:
+def plan(target: "Target", *, force: bool = False) -> Plan:
     spec = target.workload.spec
     if force:
         return Plan(target, Stage.EXECUTE, "--force was given")
@@ -68,12 +76,10 @@ def plan(target: Target, *, force: bool = False) -> Plan:
     replay = _fresh(target, REPLAY, target.inputs)
     if isinstance(replay, str):
         return Plan(target, Stage.EXECUTE, replay)
-    # An arm that ran out of time has its result. Trying it again until it finishes would flatter that arm.
-    is_a_result = _expects_failure(spec) or replay.notes.get("timed_out")
-    if replay.notes["failure"] not in (None, "step" if is_a_result else None):
-        return Plan(target, Stage.EXECUTE, "the last run ended in an error")
+    if reason := _why_not_reusable(replay, spec):
+        return Plan(target, Stage.EXECUTE, reason)
     evaluation = _fresh(
-        target, EVALUATION, evaluation_inputs(replay.seal, target.workload.expectations_digest, judge_for(spec))
+        target, EVALUATION, evaluation_inputs(replay.seal, target.workload.expectations_digest, Judge.of(spec))
     )
     if isinstance(evaluation, str):
         return Plan(target, Stage.EVALUATE, evaluation)
@@ -83,26 +89,39 @@ def plan(target: Target, *, force: bool = False) -> Plan:
     return Plan(target, Stage.DONE, "nothing changed", evaluation)
 
 
-def evaluation_inputs(replay: str, expectations: str, judge: str | None) -> dict[str, str]:
-    evaluator = code_digest("evaluation", "evidence", "catalog/scenario.py")
-    return {"replay": replay, "expectations": expectations, "judge": judge or "none", "evaluator": evaluator}
+def evaluation_inputs(replay: str, expectations: str, judge: Judge | None) -> dict[str, str]:
+    return {
+        "replay": replay,
+        "expectations": expectations,
+        "judge": judge.model if judge else "none",
+        "judge settings": judge.settings if judge else "none",
+        "evaluator": stage_code.EVALUATE.digest,
+    }
 
 
 def report_inputs(evaluation: str) -> dict[str, str]:
-    return {"evaluation": evaluation, "templates": code_digest("report")}
-
-
-def judge_for(spec: Spec) -> str | None:
-    has_answers = isinstance(spec, Scenario) and any(session.expected_answer for session in spec.sessions)
-    return judge_model() if has_answers else None
+    return {"evaluation": evaluation, "templates": stage_code.RENDER.digest}
 
 
 def changes(recorded: dict[str, str], current: dict[str, str]) -> str | None:
-    changed = [WHAT_CHANGED[name] for name, digest in current.items() if recorded.get(name) != digest]
+    changed = [WHAT_CHANGED.get(name, name) for name, digest in current.items() if recorded.get(name) != digest]
     return f"{' and '.join(changed)} changed" if changed else None
 
 
-def _fresh(target: Target, name: str, inputs: dict[str, str]) -> Stamp | str:
+def _why_not_reusable(replay: Stamp, spec: Spec) -> str | None:
+    """Why a replay whose inputs are unchanged must be made again."""
+    # An arm that ran out of time has its result. Trying it again until it finishes would flatter that arm.
+    step_is_a_result = _expects_failure(spec) or replay.notes.get("timed_out")
+    if replay.notes["failure"] not in (None, "build", "step" if step_is_a_result else None):
+        return "the last run ended in an error"
+    # These are noted after the run, which may be what pulls them.
+    for image, used in replay.notes.get("images", {}).items():
+        if image_id(image) not in (used, None):
+            return f"the image {image} changed"
+    return None
+
+
+def _fresh(target: "Target", name: str, inputs: dict[str, str]) -> Stamp | str:
     """The artifact's stamp, or the reason why it is stale."""
     stamp = read_stamp(target.folder / name)
     return f"{name} is {stamp.value}" if isinstance(stamp, Unusable) else changes(stamp.inputs, inputs) or stamp

@@ -1,6 +1,7 @@
 """From a stored replay to `eval-report.json` and `report.md`. Live runs and rescoring both come through here."""
 
 from pathlib import Path
+from typing import Literal
 
 from harness.catalog.workload import Spec, expectations_digest
 from harness.evaluation.arms import evaluate_arm
@@ -9,18 +10,27 @@ from harness.evaluation.result import Evaluation
 from harness.evidence.files import EVALUATION, REPORT, Stamp, write_json, write_page
 from harness.evidence.reading import StoredReplay
 from harness.evidence.redaction import Redactor
+from harness.execution.judge import Judge, as_judged_by
 from harness.graph.freshness import evaluation_inputs, report_inputs
 from harness.report.rendering import render_report
 
+type Judging = Literal["done", "failed", "offline"]
+
 
 def write_evaluation(
-    folder: Path, stored: StoredReplay, spec: Spec, redactor: Redactor, *, rescored: bool, judge: str | None = None
+    folder: Path, stored: StoredReplay, spec: Spec, redactor: Redactor, *, rescored: bool, judging: Judging = "offline"
 ) -> Stamp:
+    """Only the configured judge's judgements count. Offline with no judge configured, the stored ones do."""
+    judge = Judge.of(spec)
+    replay = as_judged_by(judge, stored.replay) if judge or judging != "offline" else stored.replay
     # The expectations are redacted as the evidence was. A reason quotes them cut short, too late for redaction.
     score = evaluate_arm if spec.is_paired else evaluate
-    evaluation = score(stored.replay, redactor.model(spec), rescored=rescored)
+    evaluation = score(replay, redactor.model(spec), rescored=rescored)
     notes = {"verdict": evaluation.verdict, "headline": evaluation.headline[:2000], "rescored": rescored}
-    inputs = evaluation_inputs(stored.stamp.seal if stored.stamp else "unstamped", expectations_digest(spec), judge)
+    seal = stored.stamp.seal if stored.stamp else "unstamped"
+    inputs = evaluation_inputs(seal, expectations_digest(spec), None if judging == "offline" else judge)
+    if judging != "done" and (judge or replay.judgements):
+        inputs["judge settings"] = judging  # matches no digest, so the next run evaluates again
     return write_json(folder / EVALUATION, evaluation.model_dump(mode="json"), inputs, notes)
 
 

@@ -1,0 +1,50 @@
+"""Where each stage's code begins. The rest follows from imports, so only this file changes when a module moves."""
+
+from functools import cache
+
+from harness.code_digest import Code
+
+# Code that counts only for the targets that use it, by the name of its sandbox or database.
+OPTIONAL = {
+    "docker": (
+        "execution/docker.py",
+        "execution/docker_environment.py",
+        "execution/docker_kit.py",
+        "execution/guest/container.py",
+        "execution/guest/pack_python.py",
+        "execution/guest/tunnel.py",
+    ),
+    "oceanbase": ("system/oceanbase.py",),
+    # No target names this. A cluster only carries a run, and each worker checks that it has the same inputs.
+    "dask": ("execution/cluster.py", "execution/worker.py"),
+}
+
+_RENDERING = ("report/rendering.py", "report/templates")
+_PAGES = (*_RENDERING, "report/html.py", "report/overview.py")
+_SUMMING_UP = ("graph/summary.py", "graph/comparing.py")
+
+
+@cache
+def execute(*used: str) -> Code:
+    """Runs a workload and stores its replay, with the sandboxes and databases that are `used`."""
+    return Code(("catalog/loading.py", "execution/executor.py", "evidence/store.py"), without=_unused(used))
+
+
+EVALUATE = Code(("graph/scoring.py",), without=_RENDERING)
+RENDER = Code((*_RENDERING, "evaluation/result.py"))
+SUM_UP = Code(_SUMMING_UP, without=(*_PAGES, "graph/targets.py"))
+RENDER_SUMMARY = Code((*_SUMMING_UP, *_PAGES), without=("graph/targets.py",))
+
+
+@cache
+def record_dream(*used: str) -> Code:
+    """Records a Dream bundle. No agent takes part, and each fixture is an input of its own target only."""
+    no_part = ("execution/collector.py", "execution/bubblewrap.py", "evolution/fixtures", "evolution/reporting.py")
+    return Code(("evolution/running.py", "evolution/shadow.py"), without=(*no_part, "graph", *_unused(used)))
+
+
+RENDER_DREAM = Code(("evolution/reporting.py", *_RENDERING))
+
+
+def _unused(used: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(path for name, paths in OPTIONAL.items() if name not in used for path in paths)
