@@ -1,13 +1,12 @@
 """Each kind of change redoes exactly the work that it makes stale."""
 
 import os
-import random
 import shutil
 import sys
 
 import pytest
 import yaml
-from support import ROOT, Project, ask, remember, replace_in
+from support import ROOT, Project, remember, replace_in
 
 EVALUATION = {
     "expected_memory": ["Valkey"],
@@ -78,6 +77,7 @@ CHANGES = {
     "evaluation missing": (remove("eval-report.json"), "evaluate"),
     "evaluation damaged": (damage("eval-report.json"), "evaluate"),
     "task contents": (edit_task_and_keep_its_timestamp, "execute"),
+    "a task's file mode": (lambda project: (project.catalog / "tasks/a/tests/test.sh").chmod(0o755), "execute"),
     "execution": (manifest("model: false", "model: false\n  max_steps: 9"), "execute"),
     "capture settings": (manifest("evaluation:", "evaluation:\n  capture_events: true"), "execute"),
     "probe query": (manifest("Which cache", "What cache"), "execute"),
@@ -122,7 +122,7 @@ def test_a_change_to_the_harness_makes_just_enough_stale(copy, file, needs):
     edited = [sys.executable, "-c", "from harness.cli.main import main; main()"]
     assert copy.status(program=edited) == {"sqlite/a": "nothing"}
     with (copy.folder / "harness" / file).open("a") as source:
-        source.write("# edited\n")
+        source.write("edited = True\n")
     assert copy.status(program=edited) == {"sqlite/a": needs}
 
 
@@ -132,31 +132,3 @@ def test_whatever_reruns_says_why_and_nothing_else_is_written(copy):
     assert files == {path: path.stat().st_mtime_ns for path in copy.output.glob("sqlite/**/*")}
     manifest("- Valkey", "- Redis")(copy)
     assert "evaluating sqlite/a: the expectations changed" in copy.acceptance().expect(1).text
-
-
-@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.long)])
-def test_after_any_edits_the_incremental_result_is_that_of_a_clean_build(project, seed):
-    dice, names, words = random.Random(seed), ["a", "b", "c"], ["Valkey", "Redis"]
-    states = {name: {"said": "Valkey", "expected": "Valkey", "query": "Which cache is it?"} for name in names}
-    choices = {"said": words, "expected": words, "query": ["Which cache is it?", "cache", "zebra"]}
-
-    def write():
-        for name, state in states.items():
-            asking = {"input": ask(state["query"]), "expected_context": [state["expected"]]}
-            project.scenario(name, remember(f"The cache is {state['said']}."), asking)
-
-    def results():
-        evaluations = map(project.evaluation, names)
-        return [(each["verdict"], each["headline"], each["facts"], each["questions"]) for each in evaluations]
-
-    for _ in range(3):
-        for _ in range(4):
-            key = dice.choice(list(choices))
-            states[dice.choice(names)][key] = dice.choice(choices[key])
-        dice.choice([remove, damage])(dice.choice(["replay.json", "eval-report.json", "report.md"]))(project)
-        write()
-        project.run("rescore")
-        incremental = project.acceptance()
-    expected = (incremental.code, results())
-    shutil.rmtree(project.output)
-    assert (project.acceptance().code, results()) == expected

@@ -16,7 +16,7 @@ from harness.digests import digest_of, layout_digest
 from harness.errors import InputError, SetupError
 from harness.evidence.redaction import Redactor
 from harness.execution.sandbox_inputs import sandbox_for
-from harness.models.routing import provider_variables, settings_digest
+from harness.models.routing import routing_variables, settings_digest
 from harness.models.routing import without_credentials as without_credentials
 from harness.settings import SandboxChoice, external_server_url, setting
 from harness.system import configuration
@@ -94,7 +94,6 @@ class Conditions:
             **self.server_inputs(database),
             "modes": _modes_input(workload),
             "variables": self._variables_input(workload),
-            "redaction": self._redaction_input(workload),
             "plugin": self._plugin_digest,
             "model": (model or "none") if model in (None, SCRIPTED) else self._model_digest,
             "adapter": f"harbor {installed_versions()['harbor']}, python {sys.version_info[0]}.{sys.version_info[1]}",
@@ -121,16 +120,6 @@ class Conditions:
         read = values if workload.registry_dataset else variables_read(workload.task_folder)
         return _slow_digest(*sorted(f"{name}={values[name]}" for name in values if name in read))
 
-    def _redaction_input(self, workload: Workload) -> str:
-        """A secret changes evidence only where it is also a piece of the workload's own text."""
-        if not self.redactor.secrets:
-            return "none"
-        texts = [workload.spec.model_dump_json()]
-        if workload.task_folder and not workload.registry_dataset:
-            texts += (path.read_text(errors="replace") for path in sorted(workload.task_folder.rglob("instruction.md")))
-        redacted = [self.redactor.text(text) for text in texts]
-        return "none" if redacted == texts else digest_of(redacted)
-
     def _database_input(self, database: str) -> str:
         if database == "oceanbase" and not self.external_url:
             return f"oceanbase {self._oceanbase_version}"
@@ -150,8 +139,8 @@ class Conditions:
     def _server_digest(self) -> str:
         """Covers every model role of the server: generation, embedding, reranking and decisions."""
         settings = configuration.server_settings()
-        models = (value for name, value in settings.items() if name.endswith(("_MODEL", "_INFERENCE")))
-        return settings_digest(settings | provider_variables(models) | _if_set("POWERCONTEXT_CLIENT_TIMEOUT"))
+        models = configuration.server_model_names(settings).values()
+        return settings_digest(settings | routing_variables(models) | _if_set("POWERCONTEXT_CLIENT_TIMEOUT"))
 
     @cached_property
     def _plugin_digest(self) -> str:

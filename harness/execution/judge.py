@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 from harness.catalog.workload import Spec, sessions_of
 from harness.errors import SetupError, describe
 from harness.evidence.redaction import Redactor
-from harness.models.routing import provider_variables, settings_digest
+from harness.models.routing import routing_variables, settings_digest
 from harness.settings import judge_model
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class Judge:
     def of(cls, spec: Spec) -> Self | None:
         """The configured judge, if there is one and the workload has work for it."""
         if any(session.expected_answer for session in sessions_of(spec)) and (model := judge_model()):
-            return cls(model, settings_digest({**provider_variables([model]), "rubric": _RUBRIC}))
+            return cls(model, settings_digest({**routing_variables([model]), "rubric": _RUBRIC}))
         return None
 
     def made(self, judgement: "Judgement") -> bool:

@@ -25,7 +25,6 @@ WHAT_CHANGED = {
     "task": "the task",
     "modes": "the list or modes of the task's files",
     "variables": "a variable that the task reads",
-    "redaction": "a secret in the workload's text",
     "execution": "the execution settings",
     "capture": "the capture settings",
     "probes": "a probe's query",
