@@ -22,10 +22,13 @@ def file_sha256(path: Path | str) -> str:
         return hashlib.sha256(file.read()).hexdigest()
 
 
-def tree_digest(root: Path, ignore: Ignore | tuple[str, ...] = ()) -> str:
+def is_bytecode(name: str) -> bool:
+    return name == "__pycache__"
+
+
+def tree_digest(root: Path, ignore: Ignore = lambda name: False) -> str:
     """The digest of each file's path and contents."""
-    entries = walk(root, ignore if callable(ignore) else ignore.__contains__)
-    return digest_of(sorted((path, file_sha256(entry.path)) for path, entry in entries if entry.is_file()))
+    return digest_of(sorted((path, file_sha256(entry.path)) for path, entry in walk(root, ignore) if entry.is_file()))
 
 
 def layout_digest(root: Path, ignore: Ignore) -> str:

@@ -14,6 +14,7 @@ OPTIONAL = {
         "execution/guest/pack_python.py",
         "execution/guest/tunnel.py",
     ),
+    "seekdb": ("system/seekdb.py",),
     "oceanbase": ("system/oceanbase.py",),
     # No target names this. A cluster only carries a run, and each worker checks that it has the same inputs.
     "dask": ("execution/cluster.py", "execution/worker.py"),

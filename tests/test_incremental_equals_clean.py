@@ -52,8 +52,16 @@ def test_the_incremental_verdicts_are_those_of_a_clean_build(project, seed):
     dice, evaluation = random.Random(seed), {"probes": [{"id": "p", "query": "Valkey"}]}
     state = {name: {key: dice.choice(values) for key, values in keys.items()} for name, keys in CHOICES.items()}
     executable, in_porto = "[ -x /tests/data ] && echo 1 || echo 0", '[ "$CITY" = Porto ] && echo 1 || echo 0'
-    project.task("chore", remember("The cache is Valkey."), files={"tests/data": ""}, verifier=executable, evaluation=evaluation)
-    project.task("city", remember("The cache is Valkey."), config='[verifier.env]\nCITY = "${CITY}"\n', verifier=in_porto, evaluation=evaluation)
+    project.task(
+        "chore", remember("The cache is Valkey."), files={"tests/data": ""}, verifier=executable, evaluation=evaluation
+    )
+    project.task(
+        "city",
+        remember("The cache is Valkey."),
+        config='[verifier.env]\nCITY = "${CITY}"\n',
+        verifier=in_porto,
+        evaluation=evaluation,
+    )
 
     def run(names):
         selection = [word for name in names for word in ("--id", name)]

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from support import Project
 
+from harness import stage_code
 from harness.catalog.loading import load_catalog
 from harness.evidence.files import REPLAY, write_json
 from harness.execution import sandbox_inputs
@@ -25,7 +26,9 @@ JUDGE = "POWERCONTEXT_E2E_JUDGE_MODEL"
 def written(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("written"))
     config = '[environment.env]\nCITY = "${CITY:-Porto}"\nLOGIN = "${SHOP_PASSWORD:-none}"\n'
-    project.task("task", ",echo from-the-harbour", config=config, evaluation={"probes": [{"id": "p", "query": "harbour"}]})
+    project.task(
+        "task", ",echo from-the-harbour", config=config, evaluation={"probes": [{"id": "p", "query": "harbour"}]}
+    )
     project.scenario("asks", {"input": "Where is the head office?", "expected_answer": "Porto"})
     return project.catalog
 
@@ -146,13 +149,22 @@ def test_a_stock_run_is_another_run(catalog):
     assert differing(inputs(catalog, "task"), inputs(catalog, "task", stock=True)) == {"start"}
 
 
-def test_auto_counts_as_the_sandbox_that_it_chooses(catalog, monkeypatch):
-    assert inputs(catalog, "task") == inputs(catalog, "task", sandbox="bubblewrap")
-    (catalog / "tasks/task/environment/Dockerfile").write_text("FROM alpine\n")
-    assert inputs(catalog, "task") == inputs(catalog, "task", sandbox="docker")
+def test_auto_is_another_sandbox_where_bubblewrap_does_not_work(catalog, monkeypatch):
+    before = inputs(catalog, "task")
     scripted_program(catalog, monkeypatch, "bwrap", "exit 1")
     monkeypatch.setattr(sandbox_inputs, "_bubblewrap_works", sandbox_inputs._bubblewrap_works.__wrapped__)
-    assert inputs(catalog, "asks") == inputs(catalog, "asks", sandbox="docker")
+    assert differing(before, inputs(catalog, "task")) == {"sandbox"}
+    each = target(catalog, "task")
+    assert sandbox_inputs.runs_in_container(each.workload, each.inputs["sandbox"])
+
+
+def test_docker_s_code_counts_for_a_task_that_needed_a_container(catalog):
+    assert not sandbox_inputs.runs_in_container(target(catalog, "task").workload, "auto")
+    (catalog / "tasks/task/environment/Dockerfile").write_text("FROM alpine\n")
+    each = target(catalog, "task")
+    assert sandbox_inputs.runs_in_container(each.workload, "auto")
+    assert first_stage_after(each, **{"container code": stage_code.execute("docker").digest}) is Stage.EVALUATE
+    assert first_stage_after(each, **{"container code": "another"}) is Stage.EXECUTE
 
 
 def scripted_program(catalog, monkeypatch, name, script):
@@ -177,7 +189,7 @@ def test_only_the_build_s_own_failure_is_reused(catalog, failure, stage):
 def test_a_tag_that_moved_makes_a_container_s_run_stale(catalog, monkeypatch):
     each = target(catalog, "task", sandbox="docker")
     scripted_program(catalog, monkeypatch, "docker", "echo sha256:old")
-    images = sandbox_inputs.images_of(each.workload, "docker")
+    images = sandbox_inputs.images_of(each.workload)
     assert images == {"python:3.12-slim": "sha256:old"}
     assert first_stage_after(each, images=images) is Stage.EVALUATE
     scripted_program(catalog, monkeypatch, "docker", "echo sha256:new")

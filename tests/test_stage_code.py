@@ -14,9 +14,10 @@ from harness.code_digest import Code, installed_versions
 from harness.digests import PACKAGE
 
 STAGES = {
-    "execute": 'execute("sqlite", "bubblewrap")',
-    "execute in docker": 'execute("sqlite", "docker")',
-    "execute on oceanbase": 'execute("oceanbase", "bubblewrap")',
+    "execute": 'execute("sqlite")',
+    "execute in docker": 'execute("docker")',
+    "execute on oceanbase": 'execute("oceanbase")',
+    "execute on seekdb": 'execute("seekdb")',
     "evaluate": "EVALUATE",
     "render": "RENDER",
     "sum up": "SUM_UP",
@@ -25,7 +26,7 @@ STAGES = {
     "render dream": "RENDER_DREAM",
 }
 CODE = {name: eval(expression, vars(stage_code)) for name, expression in STAGES.items()}
-EXECUTING = {"execute", "execute in docker", "execute on oceanbase"}
+EXECUTING = {"execute", "execute in docker", "execute on oceanbase", "execute on seekdb"}
 RENDERING = {"render", "render summary", "render dream"}
 # Imported inside functions that these runs never call.
 ONLY_SOMETIMES = {"catalog/locomo.py", "catalog/task_variables.py", "code_parsing.py", "execution/task_needs.py"}
@@ -75,6 +76,8 @@ def changed_by(tmp_path_factory):
         ("execution/guest/plugins/harness_timings.py", EXECUTING),
         ("system/pins.txt", {*EXECUTING, "record dream"}),
         ("system/oceanbase.py", {"execute on oceanbase"}),
+        ("system/seekdb.py", {"execute on seekdb"}),
+        ("system/fork_server_main.py", {*EXECUTING, "record dream"}),
         ("execution/docker.py", {"execute in docker"}),
         ("execution/guest/tunnel.py", {"execute in docker"}),
         ("execution/worker.py", set()),

@@ -17,7 +17,6 @@ from harness.evidence.replay import Environment, HarborTrial, Memory, ModelCall,
 from harness.execution.agent_settings import agent_settings
 from harness.execution.blame import Faults
 from harness.execution.bubblewrap import Sandbox
-from harness.execution.conditions import without_credentials
 from harness.execution.docker import Container
 from harness.execution.executor import Collected, Order
 from harness.execution.gateway import Gateway
@@ -32,6 +31,7 @@ from harness.execution.steps import PlannedStep, StepFollower
 from harness.execution.task_copy import copy_task
 from harness.execution.task_needs import TaskNeeds, task_needs
 from harness.execution.trial import read_trial
+from harness.models.routing import without_credentials
 from harness.system.configuration import SCRIPTED
 from harness.system.local_http import Handler, serving
 from harness.system.server import Server

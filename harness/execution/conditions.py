@@ -15,9 +15,8 @@ from harness.code_digest import installed_versions
 from harness.digests import digest_of, layout_digest
 from harness.errors import InputError, SetupError
 from harness.evidence.redaction import Redactor
-from harness.execution.sandbox_inputs import sandbox_for
+from harness.execution.sandbox_inputs import sandbox_input
 from harness.models.routing import routing_variables, settings_digest
-from harness.models.routing import without_credentials as without_credentials
 from harness.settings import SandboxChoice, external_server_url, setting
 from harness.system import configuration
 from harness.system.builds import Build, resolve_build
@@ -86,9 +85,6 @@ class Conditions:
     def inputs(self, workload: Workload, database: str) -> dict[str, str]:
         """Everything that a replay is made from. Names are the keys of `freshness.WHAT_CHANGED`."""
         model = self.agent_model(workload)
-        sandbox = sandbox_for(workload, self.sandbox, on_cluster=bool(self.scheduler))
-        # Only a registry task itself says whether it needs a container, and freshness downloads nothing.
-        code = stage_code.execute(database, "docker" if workload.registry_dataset else sandbox)
         return {
             **workload.execution_inputs,
             **self.server_inputs(database),
@@ -97,8 +93,8 @@ class Conditions:
             "plugin": self._plugin_digest,
             "model": (model or "none") if model in (None, SCRIPTED) else self._model_digest,
             "adapter": f"harbor {installed_versions()['harbor']}, python {sys.version_info[0]}.{sys.version_info[1]}",
-            "sandbox": sandbox,
-            "collector": code.digest,
+            "sandbox": sandbox_input(self.sandbox, on_cluster=bool(self.scheduler)),
+            "collector": stage_code.execute(database).digest,
         }
 
     def server_inputs(self, database: str) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Which sandbox a workload gets on this machine, and which images it starts from. Both are known without a run."""
+"""What a run's sandbox depends on beyond the workload: this machine's bubblewrap, or Docker's images."""
 
 import os
 import re
@@ -7,35 +7,37 @@ import subprocess
 import sys
 from contextlib import suppress
 from functools import cache
-from typing import Literal
 
 from harness.catalog.harbor_task import task_files
 from harness.catalog.workload import Workload
 from harness.settings import SandboxChoice
 
-_IMAGE = re.compile(r"""(?im)^\s*(?:FROM(?:\s+--\S+)*\s|docker_image\s*=|image:)\s*["']?(\w[^\s"']*)""")
+_AUTO_WITHOUT_BUBBLEWRAP = "auto, without bubblewrap"
+_IMAGE = r"""(?im)^\s*(?:FROM(?:\s+--\S+)*\s|docker_image\s*=|image:)\s*["']?(\w[^\s"']*)"""
 _NAMES_IMAGES = ("task.toml", "Dockerfile*", "*compose.y*ml")
 
 
-def sandbox_for(workload: Workload, choice: SandboxChoice, *, on_cluster: bool) -> Literal["bubblewrap", "docker"]:
-    """Settles `auto`. A cluster's workers are taken to have bubblewrap, and one that has none refuses the run."""
-    if choice != "auto":
-        return choice
-    # A registry task may not be here yet, and its checksum fixes what it needs.
-    if not workload.registry_dataset and _needs_container(workload):
-        return "docker"
-    return "bubblewrap" if on_cluster or _bubblewrap_works() else "docker"
+def sandbox_input(choice: SandboxChoice, *, on_cluster: bool) -> str:
+    """A cluster's workers are taken to have bubblewrap. One that has none differs in this, and refuses the run."""
+    return choice if choice != "auto" or on_cluster or _bubblewrap_works() else _AUTO_WITHOUT_BUBBLEWRAP
 
 
-def images_of(workload: Workload, sandbox: str) -> dict[str, str | None]:
-    """What the name of each image that a run used stands for now."""
-    if sandbox != "docker" and not _needs_container(workload):
-        return {}
+def runs_in_container(workload: Workload, sandbox: str) -> bool:
+    """Takes the result of `sandbox_input`. A registry task must have been downloaded."""
+    from harness.execution.task_needs import task_needs
+
+    if sandbox == "auto" and workload.task_folder:
+        return bool(task_needs(workload.task_folder).container_for)
+    return sandbox in ("docker", _AUTO_WITHOUT_BUBBLEWRAP)
+
+
+def images_of(workload: Workload) -> dict[str, str | None]:
+    """What the name of each of the task's images stands for now."""
     if folder := workload.task_folder:
         texts = [path.read_text(errors="replace") for name in _NAMES_IMAGES for path in folder.rglob(name)]
     else:
         texts = list(task_files({}, 1).values())
-    return {image: image_id(image) for text in texts for image in _IMAGE.findall(text)}
+    return {image: image_id(image) for text in texts for image in re.findall(_IMAGE, text)}
 
 
 def image_id(image: str) -> str | None:
@@ -43,25 +45,15 @@ def image_id(image: str) -> str | None:
     return _output_of("docker", "image", "inspect", "--format", "{{.Id}}", image)
 
 
-def _needs_container(workload: Workload) -> bool:
-    if not workload.task_folder:
-        return False
-    from harness.execution.task_needs import task_needs
-
-    with suppress(OSError, ValueError, TypeError, AttributeError):  # a malformed task is refused before it runs
-        return bool(task_needs(workload.task_folder).container_for)
-    return False
-
-
 @cache
 def _bubblewrap_works() -> bool:
     places = os.pathsep.join([os.environ.get("PATH", ""), f"{sys.prefix}/bin", f"{sys.base_prefix}/bin"])
     program = shutil.which("bwrap", path=places) or "bwrap"
-    isolation = ("--unshare-user", "--unshare-pid", "--unshare-net", "--ro-bind", "/", "/", "--proc", "/proc")
-    return _output_of(program, *isolation, "true") is not None
+    mounts = ("--ro-bind", "/", "/", "--proc", "/proc", "--size", "4096", "--tmpfs", "/dev")
+    return _output_of(program, "--unshare-user", "--unshare-pid", *mounts, "true") is not None
 
 
 def _output_of(*command: str) -> str | None:
     with suppress(OSError, subprocess.SubprocessError):
-        return subprocess.run(command, capture_output=True, text=True, check=True, timeout=30).stdout.strip()
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
     return None

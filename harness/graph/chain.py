@@ -3,11 +3,12 @@
 import os
 from typing import TYPE_CHECKING, Any
 
+from harness import stage_code
 from harness.errors import SetupError
 from harness.evidence.files import REPLAY, Stamp, write_json
 from harness.execution.executor import Executor
 from harness.execution.judge import Judge
-from harness.execution.sandbox_inputs import images_of
+from harness.execution.sandbox_inputs import images_of, runs_in_container
 from harness.graph.freshness import Plan, Stage
 
 if TYPE_CHECKING:
@@ -70,8 +71,9 @@ class Chain:
         notes: dict[str, Any] = {"catalog": [os.path.relpath(catalog, target.folder.resolve()), str(catalog)]}
         if target.attempt.arm:
             notes["timed_out"] = timed_out(replay)
-        if not target.conditions.scheduler and (images := images_of(target.workload, target.inputs["sandbox"])):
-            notes["images"] = images
+        if replay.environment.sandbox and runs_in_container(target.workload, target.inputs["sandbox"]):
+            notes["container code"] = stage_code.execute("docker").digest
+            notes["images"] = {} if target.conditions.scheduler else images_of(target.workload)
         return notes
 
     def _judged(self, stored: "StoredReplay", judge: Judge) -> "StoredReplay":

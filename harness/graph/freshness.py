@@ -113,7 +113,9 @@ def _why_not_reusable(replay: Stamp, spec: Spec) -> str | None:
     step_is_a_result = _expects_failure(spec) or replay.notes.get("timed_out")
     if replay.notes["failure"] not in (None, "build", "step" if step_is_a_result else None):
         return "the last run ended in an error"
-    # These are noted after the run, which may be what pulls them.
+    # A container's inputs are noted after the run: only then is a registry task here, and its image pulled.
+    if (code := replay.notes.get("container code")) and code != stage_code.execute("docker").digest:
+        return "the Docker sandbox's code changed"
     for image, used in replay.notes.get("images", {}).items():
         if image_id(image) not in (used, None):
             return f"the image {image} changed"

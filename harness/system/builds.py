@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.digests import digest_of, file_sha256, tree_digest
+from harness.digests import digest_of, file_sha256, is_bytecode, tree_digest
 from harness.errors import InputError, SetupError
 
 PINNED_RELEASE = "1.4.1"
@@ -83,7 +83,7 @@ def _project_digest(project: Path) -> list[object]:
         if path.is_file() and not path.name.startswith(".") and path.suffix != ".md"
         if path.suffix in (".py", ".toml", ".cfg", ".in") or path.name == "PKG-INFO" or f'"{path.name}"' in settings
     ]
-    source = tree_digest(project / "src", ignore=("__pycache__",))
+    source = tree_digest(project / "src", is_bytecode)
     return [source, {path.name: file_sha256(path) for path in read_by_a_build}]
 
 

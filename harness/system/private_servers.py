@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.cache import Announce, cached
-from harness.digests import digest_of, tree_digest
+from harness.digests import digest_of, is_bytecode, tree_digest
 from harness.errors import SetupError
 from harness.settings import NO_CALLS_HOME
 from harness.system.client import Client
@@ -149,7 +149,7 @@ class PrivateServers:
                 seekdb.copy_data(new, template)
 
         def find_template() -> Path:
-            code = tree_digest(self.runtime.folder / SITE_PACKAGES / "powercontext", ignore=("__pycache__",))
+            code = tree_digest(self.runtime.folder / SITE_PACKAGES / "powercontext", is_bytecode)
             key = digest_of([code, self.runtime.versions.get("pylibseekdb"), _shaping(settings)])
             what = f"the seekdb template for PowerContext {self.runtime.build.label}, which takes a few minutes"
             return cached("seekdb-templates", key, what, migrate, self._announce)
