@@ -13,7 +13,8 @@ from harness.evidence.files import REPLAY, write_json
 from harness.execution import sandbox_inputs
 from harness.execution.conditions import Conditions
 from harness.execution.judge import Judge
-from harness.graph.freshness import WHAT_CHANGED, Stage, evaluation_inputs, plan
+from harness.graph.freshness import WHAT_CHANGED, Stage, plan
+from harness.graph.inputs import evaluation_inputs
 from harness.graph.targets import Target
 from harness.system.builds import resolve_build
 
@@ -137,6 +138,7 @@ def under_another_umask(task):
         (lambda task: (task / "tests/link").symlink_to("nowhere"), {"modes"}),
         (lambda task: (task / "tests/link").symlink_to("test.sh"), {"modes", "task"}),
         (under_another_umask, set()),
+        (lambda task: (task / ".DS_Store").touch(), set()),
     ],
 )
 def test_a_task_s_modes_folders_and_links_count_and_the_umask_does_not(catalog, edit, changes):

@@ -29,7 +29,7 @@ CODE = {name: eval(expression, vars(stage_code)) for name, expression in STAGES.
 EXECUTING = {"execute", "execute in docker", "execute on oceanbase", "execute on seekdb"}
 RENDERING = {"render", "render summary", "render dream"}
 # Imported inside functions that these runs never call.
-ONLY_SOMETIMES = {"catalog/locomo.py", "catalog/task_variables.py", "code_parsing.py", "execution/task_needs.py"}
+ONLY_SOMETIMES = {"catalog/locomo.py", "catalog/task_variables.py", "code_parsing.py"}
 PRINT_DIGESTS = f"""
 import json
 from harness import stage_code
@@ -115,7 +115,9 @@ def test_a_damaged_cache_changes_nothing(changed_by):
     assert changed_by({}) == set()
 
 
-@pytest.mark.parametrize(("library", "stages"), [("jinja2", RENDERING), ("opentelemetry_sdk", EXECUTING)])
+@pytest.mark.parametrize(
+    ("library", "stages"), [("jinja2", RENDERING), ("opentelemetry_sdk", {*EXECUTING, "record dream"})]
+)
 def test_a_library_s_version_counts_where_it_is_imported(changed_by, library, stages):
     (newer := changed_by.folder / f"{library}-99.0.dist-info").mkdir()
     try:

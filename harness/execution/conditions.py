@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from typing import Any, Self
 
 from harness import stage_code
+from harness.catalog.strays import is_stray
 from harness.catalog.workload import Workload
 from harness.code_digest import installed_versions
 from harness.digests import digest_of, layout_digest
@@ -162,7 +163,7 @@ def _if_set(name: str) -> dict[str, str]:
 def _modes_input(workload: Workload) -> str:
     if workload.registry_dataset or not workload.task_folder:
         return "none"
-    return layout_digest(workload.task_folder, lambda name: False)
+    return layout_digest(workload.task_folder, is_stray)
 
 
 @cache

@@ -50,7 +50,7 @@ def _bubblewrap_works() -> bool:
     places = os.pathsep.join([os.environ.get("PATH", ""), f"{sys.prefix}/bin", f"{sys.base_prefix}/bin"])
     program = shutil.which("bwrap", path=places) or "bwrap"
     mounts = ("--ro-bind", "/", "/", "--proc", "/proc", "--size", "4096", "--tmpfs", "/dev")
-    return _output_of(program, "--unshare-user", "--unshare-pid", *mounts, "true") is not None
+    return _output_of(program, "--unshare-user", "--unshare-pid", "--unshare-net", *mounts, "true") is not None
 
 
 def _output_of(*command: str) -> str | None:

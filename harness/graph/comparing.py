@@ -12,7 +12,7 @@ from harness.errors import InputError
 from harness.evaluation.changes import Comparison
 from harness.evidence.files import EVALUATION, REPLAY, Stamp, read_stamp
 from harness.evidence.redaction import Redactor
-from harness.graph.freshness import evaluation_inputs
+from harness.graph.inputs import evaluation_inputs
 from harness.graph.stamped import ensure_pages, ensure_result
 from harness.graph.summary import COMPARISON, COMPARISON_PAGES, withdraw_comparison
 from harness.graph.targets import json_files

@@ -9,7 +9,6 @@ Each artifact is stamped with the digests of what it was made from, and is fresh
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import TYPE_CHECKING
 
 from harness import stage_code
 from harness.catalog.manifest import OutcomeEvaluation
@@ -17,9 +16,8 @@ from harness.catalog.workload import Spec
 from harness.evidence.files import EVALUATION, REPLAY, REPORT, Stamp, Unusable, read_stamp
 from harness.execution.judge import Judge
 from harness.execution.sandbox_inputs import image_id
-
-if TYPE_CHECKING:
-    from harness.graph.targets import Target
+from harness.graph.inputs import evaluation_inputs, report_inputs
+from harness.graph.targets import Target
 
 WHAT_CHANGED = {
     "task": "the task",
@@ -58,7 +56,7 @@ class Stage(IntEnum):
 
 @dataclass(frozen=True)
 class Plan:
-    target: "Target"
+    target: Target
     first_stage: Stage
     """This stage and every later one must run."""
     reason: str
@@ -66,7 +64,7 @@ class Plan:
     """The stamp of its evaluation, when that is fresh."""
 
 
-def plan(target: "Target", *, force: bool = False) -> Plan:
+def plan(target: Target, *, force: bool = False) -> Plan:
     spec = target.workload.spec
     if force:
         return Plan(target, Stage.EXECUTE, "--force was given")
@@ -86,20 +84,6 @@ def plan(target: "Target", *, force: bool = False) -> Plan:
     if isinstance(report, str):
         return Plan(target, Stage.RENDER, report, evaluation)
     return Plan(target, Stage.DONE, "nothing changed", evaluation)
-
-
-def evaluation_inputs(replay: str, expectations: str, judge: Judge | None) -> dict[str, str]:
-    return {
-        "replay": replay,
-        "expectations": expectations,
-        "judge": judge.model if judge else "none",
-        "judge settings": judge.settings if judge else "none",
-        "evaluator": stage_code.EVALUATE.digest,
-    }
-
-
-def report_inputs(evaluation: str) -> dict[str, str]:
-    return {"evaluation": evaluation, "templates": stage_code.RENDER.digest}
 
 
 def changes(recorded: dict[str, str], current: dict[str, str]) -> str | None:
@@ -122,7 +106,7 @@ def _why_not_reusable(replay: Stamp, spec: Spec) -> str | None:
     return None
 
 
-def _fresh(target: "Target", name: str, inputs: dict[str, str]) -> Stamp | str:
+def _fresh(target: Target, name: str, inputs: dict[str, str]) -> Stamp | str:
     """The artifact's stamp, or the reason why it is stale."""
     stamp = read_stamp(target.folder / name)
     return f"{name} is {stamp.value}" if isinstance(stamp, Unusable) else changes(stamp.inputs, inputs) or stamp

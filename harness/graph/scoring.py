@@ -11,7 +11,7 @@ from harness.evidence.files import EVALUATION, REPORT, Stamp, write_json, write_
 from harness.evidence.reading import StoredReplay
 from harness.evidence.redaction import Redactor
 from harness.execution.judge import Judge, as_judged_by
-from harness.graph.freshness import evaluation_inputs, report_inputs
+from harness.graph.inputs import evaluation_inputs, report_inputs
 from harness.report.rendering import render_report
 
 type Judging = Literal["done", "failed", "offline"]
