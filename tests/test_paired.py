@@ -47,6 +47,7 @@ def test_the_off_arm_has_no_plugin_or_setting(ran):
     on, off = (replay(ran, f"looks-around.{arm}") for arm in ("on", "off"))
     assert "settings: 0" in off["steps"][0]["output"]
     assert "settings: 0" not in on["steps"][0]["output"]
+    assert (on["steps"][0]["plugin_loaded"], off["steps"][0]["plugin_loaded"]) == (True, False)
     assert not off["gateway"] and not off["capture_records"]
     recall = replay(ran, "release-window.off")["steps"][-1]
     assert (recall["output"], recall["rewards"]) == ("I do not know.", {"reward": 0})
@@ -63,10 +64,11 @@ def test_an_on_run_that_never_captured_is_an_integration_failure_counted_apart(r
         "never-captures.on",
         "never-captures.off",
     ]
+    assert [case.get("name") for case in ran.junit.findall(".//testcase[failure]")] == ["too-slow.on"]
 
 
 def test_an_arm_that_ran_out_of_time_gets_no_second_try(ran):
-    assert not paired(ran, "--id", "too-slow").expect(0).work("executing")
+    assert not paired(ran, "--id", "too-slow").expect(1).work("executing")
 
 
 def test_two_wins_out_of_two_are_insufficient_evidence(ran):

@@ -134,6 +134,8 @@ def _scores(run: Observed) -> dict[str, float]:
         "answer_quality": (sum(each.passed for each in judged if each), len(judged) if all(judged) else 0),
     }
     rewards = {f"harbor_reward_{name}": reward for name, reward in sorted(run.replay.harbor.rewards.items())}
+    if run.replay.failure:  # what was never asked is not a share of 0
+        return rewards
     return {name: count / total for name, (count, total) in shares.items() if total} | rewards
 
 

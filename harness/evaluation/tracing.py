@@ -140,12 +140,17 @@ def _why_not_retrieved(fragment: str, question: Question) -> str:
         how = "was cut short, to" if cited[0].truncated else "came back as"
         return f"Its item {how} {len(cited[0].content.encode())} bytes: {quoted(cited[0].content)}."
     ranking = question.ranking
+    search = (
+        "a search by keywords and meaning"
+        if question.recall and question.recall.search_mode == "hybrid"
+        else "a search"
+    )
     held = f"the context held {len(question.items)}: {listed(question.texts, 2)}."
     if ranks := [rank for rank, memory_id in enumerate(ranking or (), 1) if memory_id in holders]:
-        return f"It ranked too low: number {ranks[0]} in a search, and {held}"
+        return f"It ranked too low: number {ranks[0]} in {search}, and {held}"
     if ranking is None:
         return f"Other items came instead; {held}"
-    return f"It ranked too low: not among the {len(ranking)} that a search finds, and {held}"
+    return f"It ranked too low: not among the {len(ranking)} that {search} finds, and {held}"
 
 
 def _was_cut_short(capture: Exchange) -> bool:

@@ -21,6 +21,12 @@ class Entry(NamedTuple):
     result: dict[str, Any] | None
     """Its evaluation, as plain data."""
 
+    @property
+    def is_failure(self) -> bool:
+        """A rejection. In a paired run that is a measurement, unless the on arm failed with no chance involved."""
+        arm, mode = self.outcome.attempt.arm, self.result and self.result["environment"]["evidence_mode"]
+        return self.outcome.verdict == "rejected" and (arm is None or (arm == "on" and mode == "deterministic"))
+
 
 class Score(NamedTuple):
     name: str
