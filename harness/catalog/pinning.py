@@ -1,5 +1,6 @@
 """Brings a manifest's task checksum up to date, and changes no other byte of the file."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -28,7 +29,8 @@ def pins_local_task(document: Document) -> bool:
 def pin(document: Document) -> Pin:
     """The old checksum may be anything, or absent."""
     dataset = document.data["dataset"]
-    loadable = replace(document, data={**document.data, "dataset": {**dataset, "checksum": UNPINNED}})
+    old = dataset["checksum"] if re.fullmatch("[0-9a-f]{64}", str(dataset.get("checksum"))) else UNPINNED
+    loadable = replace(document, data={**document.data, "dataset": {**dataset, "checksum": old}})
     checksum = workload_from(loadable).harbor_checksum()
     return Pin(document.path, checksum, None if checksum == dataset.get("checksum") else _edited(document, checksum))
 

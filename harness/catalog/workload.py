@@ -5,17 +5,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from harness.cache import READY
+from harness.cache import mark_ready
 from harness.catalog import registry
 from harness.catalog.fields import MemoryEvaluation, Probe
 from harness.catalog.harbor_task import task_checksum
 from harness.catalog.manifest import ContinuationEvaluation, Dataset, Manifest
 from harness.catalog.provenance import check_case_ids
 from harness.catalog.scenario import Scenario, Session
+from harness.catalog.strays import is_stray
+from harness.catalog.task_text import read_config
 from harness.catalog.validation import problem_at
 from harness.catalog.yaml_text import Document
 from harness.digests import digest_of, file_sha256, tree_digest
-from harness.errors import InputError
+from harness.errors import InputError, describe
 from harness.locks import exclusive
 
 type Spec = Manifest | Scenario
@@ -68,9 +70,9 @@ class Workload:
         if self.registry_dataset:
             self.check_checksum()
         try:
-            return tree_digest(self.task_folder) if self.task_folder else None
+            return tree_digest(self.task_folder, is_stray) if self.task_folder else None
         except OSError as error:
-            raise self.refuse(("dataset", "path"), f"the task cannot be read: {error}.") from None
+            raise self.refuse(("dataset", "path"), f"the task cannot be read: {describe(error)}.") from None
 
     @cached_property
     def execution_inputs(self) -> dict[str, str]:
@@ -107,14 +109,12 @@ class Workload:
         evaluation = self.spec.evaluation
         if not (isinstance(evaluation, ContinuationEvaluation) and self.task_folder and self.task_folder.exists()):
             return  # a registry task is there only when it is about to execute
-        import tomllib
-
         name, location, config = evaluation.recall_step, ("evaluation", "recall_step"), self.task_folder / "task.toml"
         try:
-            steps = tomllib.loads(config.read_text(encoding="utf-8")).get("steps", [])
+            steps = read_config(self.task_folder).get("steps", [])
             names = [step["name"] for step in steps]
-        except (ValueError, LookupError, TypeError) as error:
-            raise self.refuse(location, f"the steps in {config} cannot be read: {error}") from None
+        except (LookupError, TypeError):
+            raise self.refuse(location, f"the steps in {config} each need a name.") from None
         if name not in names[1:]:
             later = ", ".join(map(str, names[1:])) or "none"
             raise self.refuse(location, f"'{name}' must be a step after the first. The task has: {later}.")
@@ -136,7 +136,7 @@ class Workload:
         with exclusive(folder.parent, on_wait=lambda: None):
             checksum = self._checksum_of_download(dataset, folder)
             with suppress(OSError):  # a cache may be read-only
-                (folder.parent / READY).write_text(f"the task {registry.label(dataset)}")
+                mark_ready(folder.parent, f"the task {registry.label(dataset)}")
             return checksum
 
     def _checksum_of_download(self, dataset: Dataset, folder: Path) -> str:
@@ -151,10 +151,11 @@ class Workload:
 
     def _checksum_on_disk(self) -> str:
         assert self.task_folder
+        assert isinstance(self.spec, Manifest)
         try:
-            return task_checksum(self.task_folder)
-        except (OSError, ValueError) as error:
-            raise self.refuse(("dataset", "task_id"), f"{self.task_folder} is not a Harbor task: {error}") from None
+            return task_checksum(self.task_folder, self.spec.dataset.checksum)
+        except (InputError, OSError, ValueError) as error:
+            raise self.refuse(("dataset", "task_id"), f"the task cannot be run: {describe(error)}") from None
 
     def refuse(self, location: tuple[str | int, ...], problem: str) -> InputError:
         return InputError(problem_at(self.document, location, problem))

@@ -1,23 +1,33 @@
 """The Harbor task that a run executes: a private copy, which no edit during the run can reach."""
 
-import shutil
 from pathlib import Path
 
-from harness.catalog.harbor_task import task_files, write_files
+from harness.catalog.harbor_task import copy_files, saved_checksum, task_files, write_files
 from harness.catalog.scenario import Scenario
+from harness.catalog.strays import is_stray
+from harness.catalog.task_text import rewritten_files
 from harness.catalog.workload import Workload
-from harness.digests import tree_digest
+from harness.digests import tree_digest, walk
 from harness.errors import SetupError
 
 
 def copy_task(workload: Workload, into: Path) -> Path:
-    if isinstance(scenario := workload.spec, Scenario):
-        inputs = {session.id: session.input for session in scenario.sessions}  # no expectation can reach the agent
-        write_files(into / workload.id, task_files(inputs, scenario.session_timeout_seconds))
+    if isinstance(spec := workload.spec, Scenario):
+        inputs = {session.id: session.input for session in spec.sessions}  # no expectation can reach the agent
+        write_files(into / workload.id, task_files(inputs, spec.session_timeout_seconds))
         return into / workload.id
     assert workload.task_folder
     digest = workload.task_digest  # first, as it downloads a registry task that is not yet here
-    copy = shutil.copytree(workload.task_folder, into / workload.task_folder.name)
-    if tree_digest(copy) != digest:
-        raise SetupError(f"{workload.task_folder} was edited after this command began. Run it again.")
+    source, copy = workload.task_folder, into / workload.task_folder.name
+    # What looks like an editor's leftover belongs to the task if its author pinned it.
+    has_strays = any(is_stray(entry.name) for _, entry in walk(source, _nothing))
+    keeps_strays = has_strays and saved_checksum(source) == spec.dataset.checksum
+    copy_files(source, copy, _nothing if keeps_strays else is_stray)
+    if tree_digest(copy, is_stray) != digest:
+        raise SetupError(f"{source} was edited after this command began. Run it again.")
+    write_files(copy, rewritten_files(copy))
     return copy
+
+
+def _nothing(_name: str) -> bool:
+    return False
