@@ -22,20 +22,12 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.graph.validating import review
 
     if options.write_schemas:
-        return _write_schemas(options.write_schemas, terminal)
+        from harness.cli.schemas import write_schemas
+
+        return write_schemas(options.write_schemas, terminal)
     workloads, problems = read_catalog(named_catalog(options))
     problems += (problem for found in on_every_core(review, workloads) for problem in found)
     if problems:
         raise InputError("\n".join([f"{counted(len(problems), 'problem')}.", *problems]))
     terminal.announce(f"{counted(len(workloads), 'workload')}, no problems.")
-    return 0
-
-
-def _write_schemas(folder: Path, terminal: "Terminal") -> int:
-    from harness.catalog.schemas import schema_files
-    from harness.evidence.files import write_atomically
-
-    for name, text in schema_files().items():
-        write_atomically(folder / name, text.encode())
-        terminal.announce(f"Wrote {folder / name}.")
     return 0
