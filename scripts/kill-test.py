@@ -25,9 +25,9 @@ schema: powercontext.session-replay/v1
 id: {name}
 sessions:
   - {{id: tell, input: ",powercontext.remember kind=fact text='Round {round} ships to Lisbon.'"}}
-  - {{id: ask, input: ",powercontext.context query='Which round ships to where?'", expected_context: [{expected}]}}
+  - {{id: ask, input: ",powercontext.context query='Which round ships to where?'", {check}: [Lisbon]}}
 """
-EXPECTED = {"a": "Lisbon", "b": "Oslo", "c": "Lisbon"}
+CHECKS = {"a": "expected_context", "b": "forbidden_context", "c": "expected_context"}
 
 
 def kill_test(folder: Path, kills: int, dice: random.Random, database: str) -> None:
@@ -39,13 +39,13 @@ def kill_test(folder: Path, kills: int, dice: random.Random, database: str) -> N
     env = {**os.environ, "TMPDIR": str(scratch)}
 
     def edit(number: int) -> None:
-        for name, expected in EXPECTED.items():
-            (catalog / f"{name}.yaml").write_text(SCENARIO.format(name=name, round=number, expected=expected))
+        for name, check in CHECKS.items():
+            (catalog / f"{name}.yaml").write_text(SCENARIO.format(name=name, round=number, check=check))
 
     def run() -> tuple[float, dict[str, str]]:
         began = time.monotonic()
         subprocess.run(command, env=env, stdout=subprocess.DEVNULL)
-        reports = {name: output / database / name / "eval-report.json" for name in EXPECTED}
+        reports = {name: output / database / name / "eval-report.json" for name in CHECKS}
         return time.monotonic() - began, {
             name: json.loads(path.read_bytes())["verdict"] for name, path in reports.items()
         }

@@ -127,7 +127,7 @@ def test_rescore_applies_an_edited_expectation_without_a_server(project):
 
 
 def test_fail_fast_skips_the_rest(project):
-    project.scenario("a", {"input": remember(CACHE), "expected_memory": ["Memcached"]})
+    project.scenario("a", {"input": remember(CACHE), "forbidden_memory": ["Valkey"]})
     project.scenario("b", remember(CACHE))
     for _ in ("executed", "from the cache"):
         text = project.acceptance("--failure-policy", "fail-fast", "-n", "1").expect(1).text

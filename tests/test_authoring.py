@@ -121,6 +121,8 @@ def test_validate_reports_the_problems_of_every_file_at_once(project):
         ({"input": ",powercontext.remember text=“two words”"}, "stands alone"),
         ({"input": ",powercontext.remembr text=x"}, "Did you mean 'powercontext.remember'?"),
         ({"input": ",powercontext.search query=x limt=1"}, "Did you mean 'limit'?"),
+        ({"input": ",powercontext.context query=''"}, "needs query='...'"),
+        ({"input": "\uff0cpowercontext.context query=x"}, "lacks the comma"),
         ({"input": "powercontext.context query=x"}, "lacks the comma"),
     ],
 )

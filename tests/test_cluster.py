@@ -75,7 +75,7 @@ def test_a_lost_worker_costs_no_result(project, cluster):
     address, workers = cluster
     recalled = {"input": ask("Where do deploys go to?"), "expected_context": ["Lisbon"]}
     project.scenario("slow", remember("Deploys go to Lisbon."), ",sleep 2.25", recalled)
-    project.scenario("wrong", remember("Deploys go to Oslo."), recalled)
+    project.scenario("wrong", remember("Lisbon is sunny."), recalled)
     project.task(
         "task", remember("Deploys go to Lisbon."), evaluation={"probes": [{"id": "p", "query": "Deploys go to?"}]}
     )

@@ -25,7 +25,8 @@ def real(tmp_path_factory):
         {"forget": "secret"},
     ]
     project.scenario("real", {"before": before, "input": ask("meeting")})
-    project.scenario("no-target", {"before": [{"remember": ROOM}, {"forget": "Ash"}], "input": ",true"})
+    # After a shell command, only a run shows what Memory holds.
+    project.scenario("no-target", ",true", {"before": [{"remember": ROOM}, {"forget": "Ash"}], "input": ",true"})
     project.acceptance().expect(1)
     assert "exactly one active Memory that holds 'Ash', and 0 do" in project.evaluation("no-target")["headline"]
     return {key: value for key, value in project.replay("real").items() if key != "stamp"}

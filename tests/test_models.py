@@ -20,7 +20,7 @@ def asking(fragment, query=QUESTION, *before):
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("models"))
-    project.scenario("unsaid", remember(QUEUE), asking("Kafka"))
+    project.scenario("unsaid", ",true", remember(QUEUE), asking("Kafka"))
     project.scenario("uncaptured", remember("Lunch is at noon."), QUEUE, asking("Redis"))
     project.scenario("unextracted", asking("Redis", QUESTION, {"capture": "invoice queue: Redis"}))
     project.scenario("forgotten", remember(QUEUE), asking("Redis", QUESTION, {"forget": "Redis"}))

@@ -33,7 +33,7 @@ def test_no_output_holds_a_credential_and_markup_stays_text(project, server):
         ",echo $POWERCONTEXT_BUB_API_TOKEN | tee /logs/agent/token.txt",
         {"input": ask("What is the vault key?"), "forbidden_context": [key]},
     )
-    project.scenario("markup", {"input": remember(markup), "expected_memory": ["absent"]})
+    project.scenario("markup", ",true", {"input": remember(markup), "expected_memory": ["absent"]})
     project.scenario("echoed", remember("Echo my token."))
 
     def echo_the_token(request, forward):

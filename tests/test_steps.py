@@ -10,10 +10,8 @@ FAILING = {
     "killed": (",bash command='sleep 500; exit 1' timeout_seconds=1", "Bub killed the shell command"),
     "left-running": (",bash command='sleep 2; exit 1' background=true", "left the shell command running"),
     "mistyped-argument": (",bash cmd=true", "Unexpected keyword argument"),
-    "mistyped-plugin-argument": (",powercontext.context querry=kiln", "querry"),
-    "invalid-plugin-argument": (",powercontext.context query=''", "query"),
+    "invalid-plugin-argument": (",powercontext.search query=kiln limit=0", "limit"),
     "too-long-for-the-plugin": (remember("word " * 3000), "text"),
-    "open-quote": (",echo 'kiln", "No closing quotation"),
 }
 PASSING = {
     "error-phrase": ",echo \"An error occurred at stage 'turn': boom\"",

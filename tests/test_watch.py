@@ -19,7 +19,7 @@ def test_watch_redoes_what_each_edit_makes_stale(project):
     with project.start("acceptance", "--manifest", project.catalog, "--watch") as process:
         try:
             assert "1 accepted" in next_round()
-            write("Valkey", "Redis")
+            write("Valkey", "cache")
             assert "evaluating sqlite/a: the expectations changed" in next_round()
             project.write("a.yaml", "schema: [")
             assert "not valid YAML" in next_round()

@@ -1,53 +1,42 @@
 """Checks of a workload that cost too much to repeat when nothing changed. They run before anything starts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from harness.catalog.scenario import Scenario
 from harness.catalog.task_variables import check_variables
-from harness.catalog.validation import problem_at
-from harness.catalog.workload import Workload, probes_of, sessions_of
-from harness.catalog.yaml_text import Location
+from harness.catalog.workload import Workload
 from harness.errors import InputError
-from harness.evaluation.matching import contains
+from harness.evaluation.intent import judge_blocks
 from harness.graph.freshness import Plan, Stage
+from harness.graph.validating import contradictions, problems_as_written, problems_of_task
 from harness.settings import judge_model
 
 
 def check_workloads(stale: Sequence[Plan]) -> None:
+    """Refuses what cannot be run or judged, which would otherwise be blamed on the server."""
     workloads = {each.target.workload.id: each.target.workload for each in stale}
-    executing = {each.target.workload.id for each in stale if each.first_stage is Stage.EXECUTE}
-    for workload in workloads.values():
-        check_expectations(workload)
-    for workload in workloads.values():
-        if workload.id in executing:
-            workload.check_checksum()
-            _check_judge(workload)
-            if workload.task_folder:
-                check_variables(workload.task_folder, stale[0].target.conditions.task_env)
-        workload.check_recall_step()
-
-
-def _check_judge(workload: Workload) -> None:
-    if isinstance(workload.spec, Scenario) and workload.spec.evaluation.judge == "blocking" and not judge_model():
-        raise workload.refuse(("evaluation", "judge"), "is blocking, so set POWERCONTEXT_E2E_JUDGE_MODEL.")
+    executing = {each.target.workload.id: each.target for each in stale if each.first_stage is Stage.EXECUTE}
+    # The tasks come first, since one from a registry is not here until it has been checked.
+    problems = [problem for target in executing.values() for problem in problems_of_task(target.workload)]
+    _refuse(problems + [problem for workload in workloads.values() for problem in problems_as_written(workload)])
+    for each in stale:
+        if each.first_stage < Stage.RENDER:
+            _check_judge(each.target.workload)
+    for target in executing.values():
+        if target.workload.task_folder:
+            check_variables(target.workload.task_folder, target.conditions.task_env)
 
 
 def check_expectations(workload: Workload) -> None:
-    """Refuses what no server could satisfy, which would otherwise be blamed on the server."""
-    if problems := list(contradictions(workload)):
-        raise InputError("\n".join(problems))
+    """Refuses expectations that no evidence could satisfy."""
+    _refuse(contradictions(workload))
 
 
-def contradictions(workload: Workload) -> Iterator[str]:
-    lists: list[tuple[Location, tuple[str, ...], tuple[str, ...]]] = [
-        (("evaluation", "probes", number, "forbidden_context"), probe.fragments, probe.forbidden_context)
-        for number, probe in enumerate(probes_of(workload.spec))
-    ]
-    for number, session in enumerate(sessions_of(workload.spec)):
-        lists.append((("sessions", number, "forbidden_context"), session.expected_context, session.forbidden_context))
-        lists.append((("sessions", number, "forbidden_memory"), session.expected_memory, session.forbidden_memory))
-        lists.append((("sessions", number, "forbidden_output"), session.expected_output, session.forbidden_output))
-    for location, expected, forbidden in lists:
-        for wanted, banned in ((one, other) for one in expected for other in forbidden if contains(one, other)):
-            problem = f"'{banned}' is part of the expected '{wanted}'. Change one of them."
-            yield problem_at(workload.document, location, problem)
+def _check_judge(workload: Workload) -> None:
+    if judge_blocks(workload.spec) and not judge_model():
+        problem = "only a judge can check `expected_answer`, and the verdict rests on it."
+        raise workload.refuse(("sessions",), f"{problem} Set POWERCONTEXT_E2E_JUDGE_MODEL, or expect a fragment.")
+
+
+def _refuse(problems: list[str]) -> None:
+    if problems:
+        raise InputError("\n".join(dict.fromkeys(problems)))
