@@ -122,8 +122,8 @@ def until(condition, seconds=300):
     return found
 
 
-def finishes(process):
-    assert process.wait(600) == 0, "".join(process.lines)
+def finishes(process, code=0):
+    assert process.wait(600) == code, "".join(process.lines)
     assert "Traceback" not in "".join(process.lines)
 
 

@@ -16,6 +16,7 @@ from sqlalchemy import select, update
 from harness.campaign import exploration, lifecycle, tables
 from harness.campaign.claims import claim, finish_run
 from harness.campaign.exploration import Opening, Refusal, Speech
+from harness.campaign.gate import judge_campaign
 from harness.campaign.model import Setup, read_campaign
 from harness.campaign.plan import checked_plan
 from harness.campaign.presence import Presence
@@ -212,6 +213,34 @@ def test_compare_finds_a_regression_among_thousands_of_runs_and_only_between_lik
     campaigns.run("report", "new").expect(0)
     assert "began to fail at 20h" in campaigns.report("new")
     assert len(campaigns.report("new").splitlines()) < 100
+
+
+def ended(campaigns, name, *outcomes):
+    campaign = campaigns.create(name, plan=[{"workload": WORKLOAD, "count": len(outcomes)}])
+    for number, outcome in enumerate(outcomes):
+        values = {"status": "missed"} if outcome == "missed" else {"status": "completed", "verdict": outcome}
+        campaigns.store.change(update(tables.runs).filter_by(campaign_id=name, occurrence=number).values(**values))
+    return campaign
+
+
+def test_a_gate_fails_when_its_campaign_does(project):
+    campaigns = Campaigns(project)
+    for name, code, outcomes in (
+        ("good", 0, ["accepted", "missed"]),
+        ("absent", 3, ["missed", "missed"]),
+        ("broken", 3, ["accepted", "error"]),
+        ("forgetful", 1, ["accepted", "rejected"]),
+    ):
+        campaign = ended(campaigns, name, *outcomes)
+        assert judge_campaign(campaigns.store, campaign)[0] == code
+        if name != "forgetful":
+            campaigns.store.change(update(tables.campaigns).filter_by(id=name).values(status="completed", ended_at=1))
+    lifecycle.cancel(campaigns.store, "forgetful")
+    for _ in ("analyses it", "has nothing left to do"):
+        assert "forgetful: 1 accepted, 1 rejected." in campaigns.run("run", "--until-done").expect(1).text
+    assert "worse" in campaigns.run("compare", "good", "forgetful").expect(1).text
+    campaigns.run("compare", "good", "broken").expect(3)
+    campaigns.run("compare", "forgetful", "good").expect(0)
 
 
 @pytest.mark.parametrize(

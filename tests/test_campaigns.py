@@ -32,7 +32,8 @@ def test_the_example_keeps_its_private_data_across_a_killed_scheduler_and_ends_w
         with campaigns.started("run", "--until-done") as second:
             until(lambda: any("Standing by" in line for line in second.lines))
             first.kill()
-            finishes(second)
+            second.wait(600)
+            finishes(second, 3 * ("failed" in campaigns.statuses(name)))
 
     status = campaigns.status(name)
     accepted = [run for run in status["runs"] if run["verdict"] == "accepted"]
@@ -83,7 +84,8 @@ def test_racing_schedulers_killed_at_random_never_double_a_run(project, rig, ser
             racers.pop(chance.randrange(2)).kill()
             racers.append(start())
         for racer in racers:
-            finishes(racer)
+            racer.wait(600)
+            finishes(racer, 3 * ("failed" in campaigns.statuses("race")))
         status = campaigns.status("race")
 
     assert status["status"] == "completed"
@@ -118,7 +120,7 @@ def test_a_paused_scheduler_keeps_its_run_and_a_killed_ones_is_never_sent_again(
         until(lambda: campaigns.statuses("pause")[1] in ("completed", "failed"))
         assert campaigns.statuses("pause") == ["running", "completed"]
         first.kill()
-        finishes(second)
+        finishes(second, 3)
 
     assert campaigns.statuses("pause") == ["failed", "completed"]
     assert executions == ["held", "next"]
@@ -145,7 +147,7 @@ def troubled(tmp_path_factory, server):
     with fault_proxy(server, fault) as campaigns.project.env:
         campaigns.workload("queue")
         campaigns.create("outage", time_scale=FAST, plan=[{"workload": "queue", "every": "3h"}])
-        campaigns.run("run", "--until-done", "-n", 1).expect(0)
+        campaigns.run("run", "--until-done", "-n", 1).expect(3)
         yield campaigns
 
 
@@ -196,7 +198,7 @@ def test_a_scheduler_that_starts_during_an_outage_shows_missed_and_late_runs_and
             move_clock_to(185)
             until(lambda: campaigns.statuses("gap")[2] not in ("pending", "running"))
             campaigns.run("cancel", "gap").expect(0)
-            finishes(scheduler)
+            finishes(scheduler, 3)
 
     status = campaigns.status("gap")
     assert status["status"] == "cancelled"
@@ -244,7 +246,7 @@ def test_on_dask_the_worker_claims_and_a_lost_workers_run_is_not_repeated(projec
             (worker,) = client.run(lambda: psutil.Process().pid).values()
             psutil.Process(worker).kill()
             release.set()
-            finishes(scheduler)
+            finishes(scheduler, 3)
 
     runs = campaigns.status("dask")["runs"]
     assert [(run["verdict"], run["on_cluster"]) for run in runs] == [("error", True), ("accepted", True)]

@@ -95,9 +95,11 @@ def test_with_nothing_to_do_nothing_is_written_and_no_heavy_library_loads(compar
     assert imported.isdisjoint({"scipy", "matplotlib", "jinja2", "pydantic_evals", "harbor"})
 
 
-def test_a_damaged_page_is_made_again(compared, copy):
+def test_an_edited_page_is_refused_and_a_removed_one_is_made_again(compared, copy):
     junit = (copy.output / "junit.xml").read_bytes()
     replace_in(copy.output / "junit.xml", 'failures="3"', 'failures="0"')
+    assert "junit.xml: was edited" in copy.acceptance(*compared.everything).expect(2).text
+    (copy.output / "junit.xml").unlink()
     copy.acceptance(*compared.everything).expect(1)
     assert (copy.output / "junit.xml").read_bytes() == junit
 
@@ -156,8 +158,8 @@ def test_what_was_asked_differently_is_never_averaged_in(copy):
         (["acceptance", "--trials", "100000"], "more than the limit"),
     ],
 )
-def test_bad_input_is_refused(compared, arguments, message):
-    assert message in compared.run(*arguments).expect(2).text
+def test_bad_input_is_refused(copy, arguments, message):
+    assert message in copy.run(*arguments).expect(2).text
 
 
 def test_more_trials_run_only_the_new_ones_and_a_flaky_workload_is_named(copy):

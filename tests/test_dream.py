@@ -30,7 +30,7 @@ minimum_effect: {quality: 1}
 @pytest.fixture(scope="module")
 def recorded(tmp_path_factory):
     """create-from-memory keeps its proposal, which repeats two credentials. refine-migration keeps nothing."""
-    project = Project(tmp_path_factory.mktemp("recorded"), {"DEPLOY_PASSWORD": SECRET})
+    project = Project(tmp_path_factory.mktemp("recorded"), {"POWERCONTEXT_E2E_PATROL_TOKEN": SECRET})
     for name in ("create-from-memory.yaml", "refine-migration.yaml"):
         project.write(name, (BUILT_IN_FIXTURES / name).read_text())
     replace_in(

@@ -1,0 +1,231 @@
+"""No command changes a file of the user's, and none that fails leaves an earlier pass in view."""
+
+import json
+import os
+import shutil
+
+import pytest
+from campaign_support import Campaigns
+from support import BIN, ROOT, Project, ask, checksum, remember, replace_in
+
+from harness.evidence import store
+from harness.evidence.files import withdraw, write_json, write_page, write_unstamped
+from harness.evidence.ownership import UsersFiles, is_ours
+from harness.graph.targets import json_files
+
+SUMMARY = ("index.html", "report.md", "summary.md", "junit.xml")
+REPORTS = ("sqlite/a/report.md", "sqlite/a/eval-report.json")
+REPLAY = "sqlite/a/replay.json"
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("built"))
+    probes = [{"id": "cache", "query": "Which cache is Valkey?", "expected_context": ["Valkey"]}]
+    project.task("a", remember("The cache is Valkey."), evaluation={"probes": probes})
+    project.scenario("b", remember("The cache is Valkey."), {"input": ask("cache"), "expected_context": ["Valkey"]})
+    project.acceptance().expect(0)
+    return project
+
+
+@pytest.fixture
+def copy(built, tmp_path):
+    return Project(shutil.copytree(built.folder, tmp_path / "copy"))
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() if path.is_file() else None for path in folder.rglob("*")}
+
+
+def refuses(project, *arguments, naming, **options):
+    before = snapshot(project.folder)
+    text = project.run(*arguments, **options).expect(2).text
+    assert all(name in text for name in naming), text
+    assert snapshot(project.folder) == before
+
+
+def append_a_note(path):
+    with path.open("a") as file:
+        file.write("My note.\n")
+
+
+def in_view(project, names=(*SUMMARY, *REPORTS)):
+    return [name for name in names if (project.output / name).exists()]
+
+
+def test_a_site_of_the_users_is_refused_by_every_command_that_would_write_there(copy):
+    pages = [*SUMMARY, "comparison.md", "paired/index.html"]
+    (site := copy.folder / "site/paired").mkdir(parents=True)
+    for name in pages:
+        (site.parent / name).write_text("Mine.")
+    there = ("--output", "site")
+    refuses(copy, "acceptance", "--manifest", copy.catalog, *there, naming=SUMMARY)
+    refuses(copy, "rescore", "artifacts", *there, naming=SUMMARY)
+    refuses(copy, "rescore", copy.output / REPLAY, *there, naming=["site/report.md"])
+    refuses(copy, "compare", "artifacts", "artifacts", *there, naming=["site/comparison.md"])
+    refuses(copy, "paired", "--scripted-model", *there, naming=["site/paired/index.html"])
+    refuses(copy, "dream", "run", *there, naming=["site/report.md"])
+
+
+@pytest.mark.parametrize("name", ["index.html", *REPORTS, REPLAY])
+def test_an_edited_artifact_is_refused(copy, name):
+    append_a_note(copy.output / name)
+    refuses(copy, "acceptance", "--manifest", copy.catalog, naming=[name])
+
+
+def test_links_and_folders_in_the_way_are_refused_together(copy):
+    (copy.output / "summary.md").rename(copy.folder / "kept.md")
+    (copy.output / "summary.md").symlink_to("../kept.md")
+    (copy.output / "junit.xml").unlink()
+    (copy.output / "junit.xml").mkdir()
+    (copy.target("a") / "history").write_text("Mine.")
+    naming = ["summary.md: is a link", "junit.xml: is a folder", "a/history: is in the place of a folder"]
+    refuses(copy, "acceptance", "--manifest", copy.catalog, "--force", naming=naming)
+
+
+@pytest.mark.parametrize("share", [0, 0.5, 0.999])
+@pytest.mark.parametrize("names", [SUMMARY, REPORTS[:1], REPORTS[1:]])
+def test_what_was_only_cut_short_is_made_again(copy, names, share):
+    for path in (copy.output / name for name in names):
+        os.truncate(path, int(path.stat().st_size * share))
+    assert "(0 executed)" in copy.acceptance().expect(0).text
+    assert all(is_ours(copy.output / name) for name in names)
+    assert copy.status() == {"sqlite/a": "nothing", "sqlite/b": "nothing"}
+
+
+def test_doit_clean_removes_all_or_nothing(copy):
+    copy.env = {"POWERCONTEXT_E2E_OUTPUT": str(copy.output)}
+    doit = Project(ROOT, copy.env)
+    (theirs := copy.output / "sqlite/stale-write/replay.json").parent.mkdir()
+    theirs.write_text('{"mine": true}')
+    assert str(theirs) in doit.run("clean", program=[BIN / "doit"]).expect(2).text
+    assert theirs.exists() and in_view(copy, SUMMARY) == list(SUMMARY)
+    theirs.unlink()
+    doit.run("clean", program=[BIN / "doit"]).expect(0)
+    assert not in_view(copy, SUMMARY)
+
+
+@pytest.mark.parametrize(
+    ("command", "file"),
+    [
+        (("campaign", "openclaw", "there"), "skills/powercontext-patrol/SKILL.md"),
+        (("validate", "--write-schemas", "there"), "e2e-task-v1.schema.json"),
+    ],
+)
+def test_a_copy_is_written_again_until_the_user_edits_it(project, command, file):
+    for _ in range(2):
+        project.run(*command).expect(0)
+    append_a_note(project.folder / "there" / file)
+    refuses(project, *command, naming=[file])
+
+
+def test_a_campaigns_report_is_guarded_and_an_unstamped_one_is_kept_in_the_history(project):
+    campaigns = Campaigns(project)
+    campaigns.create("c", plan=[{"workload": "stale-write"}])
+    campaigns.run("report", "c").expect(0)
+    report = campaigns.folder("c") / "report.md"
+    append_a_note(report)
+    refuses(project, "campaign", "report", "c", naming=["c/report.md"])
+    for page in (pages := list(report.parent.glob("*.*"))):  # as release 0.1.0 wrote them
+        page.write_text(page.read_text().partition("\n<!-- stamp")[0] + "An edit that no seal can show.")
+    campaigns.run("report", "c").expect(0)
+    assert is_ours(report)
+    assert ["An edit" in path.read_text() for path in (report.parent / "history").iterdir()] == [True] * len(pages)
+
+
+def test_another_programs_database_is_no_store(project):
+    import sqlite3
+
+    sqlite3.connect(project.folder / "mine.db").execute("create table notes (text)").connection.close()
+    refuses(project, "campaign", "list", "--store", "sqlite:///mine.db", naming=["mine.db"])
+
+
+def test_an_earlier_copy_gives_way_and_another_file_does_not(tmp_path):
+    write_unstamped(tmp_path, {"replay.json": b"one"})
+    write_unstamped(tmp_path, {"replay.json": b"two"})
+    (tmp_path / "replay.json").write_text("three")
+    with pytest.raises(UsersFiles):
+        write_unstamped(tmp_path, {"replay.json": b"four"})
+
+
+def test_hidden_files_of_the_users_survive_a_withdrawal_and_a_write(tmp_path):
+    write_page(page := tmp_path / "report.md", "Old.", {})
+    mine = [tmp_path / ".report.md.withdrawn", tmp_path / ".report.md.partial"]
+    for path in mine:
+        path.write_text("Mine.")
+    withdraw(page)
+    assert not page.exists()
+    write_page(page, "New.", {})
+    assert [path.read_text() for path in mine] == ["Mine.", "Mine."]
+
+
+def test_pruning_spares_what_the_user_added_or_edited(tmp_path):
+    folder, runs = tmp_path / "target", [f"2027010{day}T1-abc" for day in range(1, 9)]
+    for run in runs:
+        (job := tmp_path / run).mkdir()
+        (job / "log").write_text(run)
+        store.store_job(folder, job)
+        write_json(folder / f"history/{run}.complete.json", {"run_id": run}, {}, {"run_id": run})
+    append_a_note(folder / f"history/{runs[0]}.complete.json")
+    shutil.copy(folder / f"history/{runs[1]}.complete.json", folder / "history/0-good.complete.json")
+    append_a_note(folder / "harbor-jobs" / runs[0] / "log")
+    append_a_note(folder / "harbor-jobs" / runs[1] / "notes")
+    shutil.copytree(folder / "harbor-jobs" / runs[2], folder / "harbor-jobs/0-good")
+    store._prune(folder, runs[-1])
+    assert sorted(path.name.partition(".")[0] for path in folder.glob("history/*")) == ["0-good", runs[0], *runs[-3:]]
+    assert sorted(path.name for path in folder.glob("harbor-jobs/*")) == ["0-good", *runs[:2], *runs[-3:]]
+
+
+def test_rescore_finds_no_replay_in_another_commands_folder(tmp_path):
+    ours = ["sqlite/a", "sqlite/campaigns", "sqlite/paired"]
+    others = ["campaigns/c/runs/0-0/sqlite/a", "campaigns/c/sessions/1/turn-1", "rescored/x", "nightly/sqlite/a"]
+    for place in (*ours, *others, "paired/sqlite/a.on", "baseline/sqlite/a"):
+        (tmp_path / place).mkdir(parents=True)
+        (tmp_path / place / "replay.json").touch()
+    assert sorted(str(path.parent.relative_to(tmp_path)) for path in json_files(tmp_path)) == ours
+
+
+@pytest.mark.parametrize(
+    "options",
+    [("--id", "a", "--id", "typo"), ("--category", "typo"), ("--database", "typo"), ("--baseline", "./nowhere")],
+)
+def test_a_bad_option_leaves_no_pass_in_view_and_the_next_run_has_nothing_to_do(copy, options):
+    before = (copy.target("a") / "report.md").read_bytes()
+    copy.acceptance(*options).expect(2)
+    assert not in_view(copy)
+    again = copy.acceptance().expect(0)
+    assert not again.work("executing") | again.work("evaluating")
+    assert (copy.target("a") / "report.md").read_bytes() == before
+
+
+def test_a_withdrawn_pass_does_not_come_back_under_new_expectations(copy):
+    manifest = (copy.catalog / "a.yaml").read_text()
+    copy.write("a.yaml", "id: [")
+    append_a_note(copy.output / "summary.md")
+    copy.acceptance().expect(2)
+    assert in_view(copy) == ["summary.md"]
+    (copy.output / "summary.md").unlink()
+    copy.write("a.yaml", manifest.replace("id: cache", "id: cache\n    forbidden_context: [The cache]"))
+    assert copy.acceptance().expect(1).work("evaluating") == {"sqlite/a"}
+
+
+def test_a_wrong_checksum_withdraws_that_target_alone(copy):
+    replace_in(copy.catalog / "tasks/a/steps/s1/instruction.md", "The cache", "Our cache")
+    assert checksum(copy.catalog / "tasks/a") in copy.acceptance().expect(2).text
+    assert in_view(copy, (*SUMMARY, *REPORTS, REPLAY, "sqlite/b/report.md")) == [REPLAY, "sqlite/b/report.md"]
+
+
+def test_a_refusal_withdraws_a_pass_that_no_longer_holds(copy):
+    append_a_note(copy.output / "summary.md")
+    replace_in(copy.catalog / "a.yaml", "Which cache", "What cache")
+    copy.acceptance().expect(2)
+    assert in_view(copy) == ["summary.md"]
+
+
+def test_a_failed_compare_or_rescore_leaves_no_pass_in_view(copy):
+    copy.run("compare", "sqlite", "sqlite").expect(0)
+    assert json.loads((copy.output / "comparison.json").read_bytes())["workloads"]
+    copy.run("compare", "sqlite", "nowhere").expect(2)
+    assert not list(copy.output.glob("comparison.*"))
+    copy.run("rescore", copy.output / REPLAY, "--manifest", "nowhere").expect(2)
+    assert not in_view(copy)
