@@ -82,8 +82,9 @@ class ServerSource:
         self._until_the_end.close()
 
     def _start_private(self) -> PrivateServers:
-        conditions = self._conditions
+        conditions, runtime = self._conditions, self._runtime()
+        usual = self._until_the_end.enter_context(server_models(conditions, runtime)).environment
         servers = PrivateServers(
-            self._runtime(), self._supervisor, self._announce, conditions.redactor.add, conditions.stock
+            runtime, self._supervisor, self._announce, conditions.redactor.add, usual, stock=conditions.stock
         )
         return self._until_the_end.enter_context(closing(servers))

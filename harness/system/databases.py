@@ -2,12 +2,16 @@
 
 import sqlite3
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from sqlalchemy import URL
+
+
+SQLITE_FILE = "powercontext.db"
 
 
 @dataclass(frozen=True)
@@ -23,8 +27,18 @@ class Database:
 
 
 def sqlite(home: Path) -> Database:
-    settings = {"DATABASE_KIND": "sqlite", "DATABASE_URL": f"sqlite+aiosqlite:///{home / 'powercontext.db'}"}
+    """The file is named from the server's working folder, so that every server has the same settings."""
+    settings = {"DATABASE_KIND": "sqlite", "DATABASE_URL": f"sqlite+aiosqlite:///{SQLITE_FILE}"}
     return Database(home, settings, f"SQLite {sqlite3.sqlite_version}")  # the runtime is built on our own Python
+
+
+def copy_sqlite(source: Path, destination: Path) -> None:
+    """Copies the database of one server's folder into another's. The first server may be running."""
+    with (
+        closing(sqlite3.connect(source / SQLITE_FILE)) as original,
+        closing(sqlite3.connect(destination / SQLITE_FILE)) as copy,
+    ):
+        original.backup(copy)
 
 
 def scalar(url: "URL", query: str) -> str:

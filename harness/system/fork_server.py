@@ -18,13 +18,13 @@ SERVER_ARGUMENTS = ("server", "run", "--no-env-file")
 
 
 class ForkServer:
-    def __init__(self, runtime: Runtime, supervisor: Supervisor, environment: Mapping[str, str]) -> None:
-        """Begins the imports, and does not wait for them."""
+    def __init__(self, runtime: Runtime, supervisor: Supervisor, environment: Mapping[str, str], home: Path) -> None:
+        """Begins its start-up, and does not wait. Servers with the settings in `environment` will start fastest."""
         self._supervisor = supervisor
         self._control, theirs = socket.socketpair()
         with theirs:
             command: list[str | Path] = [runtime.python, "-I", fork_server_main.__file__, *SERVER_ARGUMENTS]
-            self.process = supervisor.start(SERVER, command, env=environment, cwd=Path("/"), stdout=theirs.fileno())
+            self.process = supervisor.start(SERVER, command, env=environment, cwd=home, stdout=theirs.fileno())
 
     def fork(self, environment: Mapping[str, str], home: Path, log: Path) -> Process:
         connection, theirs = socket.socketpair()

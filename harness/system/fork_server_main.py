@@ -1,7 +1,8 @@
-"""Imports PowerContext once, and forks the stock `powercontext` command for each server that the harness asks for.
+"""Runs the stock `powercontext` command up to where it would start to serve, and forks each server from there.
 
+Until then it has only imported its code, read its settings and built its routes: it has opened no database and no port.
 It runs under the runtime's Python. The harness's control socket arrives as standard output. Each message on it brings
-a connection, a log and a tether; the connection brings the server's environment and takes its process ID and status.
+a connection, a log and a tether; the connection brings the server's environment, and takes its process ID and status.
 """
 
 import gc
@@ -10,16 +11,31 @@ import os
 import signal
 import socket
 import sys
+import tempfile
+import threading
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
-from typing import NoReturn
+from pathlib import Path
+from typing import Any, NoReturn
 
-# What a server imports as it starts, or on its first requests.
-_MODULES = (
-    "powercontext.cli.app",
-    "powercontext.server.cli",
+PORT = "POWERCONTEXT_SERVER_HTTP_PORT"
+
+# What a server imports only once it serves.
+_LATE_IMPORTS = (
+    "anyio._backends._asyncio",
+    "genai_prices.data",
+    "httpcore",
+    "openai.resources.chat",
+    "powercontext.builtin.persistence.migrations.server_readiness",
+    "pydantic.v1",
     "pydantic_ai.models.openai",
+    "pydantic_ai.providers.openai",
+    "uvicorn.lifespan.on",
+    "uvicorn.loops.auto",
+    "uvicorn.protocols.http.auto",
+    "uvicorn.protocols.websockets.auto",
 )
 
 
@@ -27,9 +43,57 @@ def main() -> None:
     control = socket.socket(fileno=os.dup(1))
     os.dup2(2, 1)
     gc.disable()  # it would take a third of the start-up, and later copy every page of the modules in each fork
-    for module in _MODULES:
-        with suppress(Exception):  # another build may be laid out otherwise; a broken one fails again in its fork
-            import_module(module)
+    with suppress(Exception, SystemExit):  # a broken build fails again in each fork, into that server's own log
+        _pause_before_serving(control)
+    _fork_on_request(control, _run_command)
+
+
+def _run_command() -> None:
+    import_module("powercontext.cli.app").main()
+
+
+def _pause_before_serving(control: socket.socket) -> None:
+    uvicorn, settings = vars(import_module("uvicorn")), _server_settings()
+    serve = uvicorn["run"]
+
+    def pause(app: object, **options: Any) -> NoReturn:
+        uvicorn["run"] = serve
+        can_go_on = threading.active_count() == 1 and _retire_working_folder()
+
+        def start() -> None:
+            if can_go_on and _server_settings() == settings:
+                serve(app, **{**options, "port": int(os.environ[PORT])})
+            else:
+                _run_command()
+
+        for module in _LATE_IMPORTS:
+            with suppress(Exception):  # another build may be laid out otherwise
+                import_module(module)
+        _fork_on_request(control, start)
+
+    uvicorn["run"] = pause
+    try:
+        _run_command()
+    finally:
+        uvicorn["run"] = serve
+
+
+def _server_settings() -> dict[str, str]:
+    return {
+        name: value for name, value in os.environ.items() if name.startswith("POWERCONTEXT_SERVER_") and name != PORT
+    }
+
+
+def _retire_working_folder() -> bool:
+    """False if the build has begun to keep data there. Else a file takes its place, so that no two forks ever can."""
+    if any((folder := Path.cwd()).iterdir()):
+        return False
+    folder.rmdir()
+    folder.touch()
+    return True
+
+
+def _fork_on_request(control: socket.socket, start: Callable[[], None]) -> NoReturn:
     gc.freeze()
     connections: dict[int, socket.socket] = {}
     signal.signal(signal.SIGCHLD, lambda *_: _report_exits(connections))
@@ -39,11 +103,12 @@ def main() -> None:
         if (child := os.fork()) == 0:
             for inherited in (control, *connections.values()):
                 inherited.close()
-            _be_server(connection, log, tether)
+            _be_server(connection, log, tether, start)
         connections[child] = connection
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
         os.close(log)
         os.close(tether)
+    os._exit(0)
 
 
 def _report_exits(connections: dict[int, socket.socket]) -> None:
@@ -54,7 +119,7 @@ def _report_exits(connections: dict[int, socket.socket]) -> None:
                     connection.send(b"%d" % os.waitstatus_to_exitcode(ended[1]))
 
 
-def _be_server(connection: socket.socket, log: int, tether: int) -> NoReturn:
+def _be_server(connection: socket.socket, log: int, tether: int, start: Callable[[], None]) -> NoReturn:
     status = 1
     try:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -64,17 +129,18 @@ def _be_server(connection: socket.socket, log: int, tether: int) -> NoReturn:
             os.dup2(log, standard)
         for descriptor in (connection.fileno(), log, tether):
             os.set_inheritable(descriptor, False)
-        watcher = ["/bin/sh", "-c", "read -r _; kill -KILL 0"]  # ends this group when the harness lets go
-        os.posix_spawn(watcher[0], watcher, {}, file_actions=[(os.POSIX_SPAWN_DUP2, tether, 0)])
         with connection, connection.makefile("rb") as lines:
             request = json.loads(lines.readline())
             connection.send(b"%d\n" % os.getpid())
         os.chdir(request["cwd"])
+        watcher = ["/bin/sh", "-c", "read -r _; kill -KILL 0"]  # ends this group when the harness lets go
+        os.posix_spawn(watcher[0], watcher, {}, file_actions=[(os.POSIX_SPAWN_DUP2, tether, 0)])
         os.environ.clear()
         os.environ.update(request["env"])
         gc.set_threshold(50_000)
         gc.enable()
-        import_module("powercontext.cli.app").main()
+        tempfile.tempdir = None  # it was worked out from the old environment
+        start()
         status = 0
     except SystemExit as stop:
         status = stop.code if isinstance(stop.code, int) else int(stop.code is not None)

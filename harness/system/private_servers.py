@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import shutil
 import socket
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -15,8 +16,9 @@ from harness.errors import SetupError
 from harness.settings import NO_CALLS_HOME
 from harness.system.client import Client
 from harness.system.configuration import SERVER_PREFIX, machine_environment
-from harness.system.databases import Database, sqlite
+from harness.system.databases import SQLITE_FILE, Database, copy_sqlite, sqlite
 from harness.system.fork_server import SERVER, SERVER_ARGUMENTS, ForkServer
+from harness.system.fork_server_main import PORT
 from harness.system.once import StartedOnce
 from harness.system.processes import Process, Supervisor
 from harness.system.runtime import SITE_PACKAGES, Runtime
@@ -40,11 +42,13 @@ class PrivateServers:
         supervisor: Supervisor,
         announce: Announce,
         on_secret: Callable[[str], None],
+        usual: Settings,
+        *,
         stock: bool,
     ) -> None:
-        """With `stock`, each server is started as a user would start it, and not forked."""
+        """Most servers will have the `usual` settings. With `stock`, each is started as a user would start it."""
         self.runtime, self.supervisor = runtime, supervisor
-        self._announce, self._stock = announce, stock
+        self._announce, self._usual, self._stock = announce, usual, stock
         self._token = secrets.token_hex(24)
         on_secret(self._token)
         self._started = StartedOnce()
@@ -74,9 +78,12 @@ class PrivateServers:
             )
         with ExitStack() as stack:
             scratch = self._memory if name == "sqlite" else self.supervisor  # on SQLite every request commits
+            is_new = not home
             home = home or stack.enter_context(scratch.temporary_folder(name))
             home.mkdir(parents=True, exist_ok=True)
             if name == "sqlite":
+                if is_new and not self._stock and _shaping(settings) == _shaping(self._usual):
+                    shutil.copy(self._started("sqlite", self._sqlite_template).result() / SQLITE_FILE, home)
                 yield sqlite(home)
             else:
                 yield stack.enter_context((self._seekdb if name == "seekdb" else self._oceanbase)(home, settings))
@@ -86,8 +93,7 @@ class PrivateServers:
         with ExitStack() as stack:
             port = stack.enter_context(reserved_port())
             scratch = stack.enter_context(self.supervisor.temporary_folder("server"))
-            address = {f"{SERVER_PREFIX}HTTP_PORT": str(port), f"{SERVER_PREFIX}AUTH_TOKEN": self._token}
-            environment = {**_environment(database, settings, scratch), **ALWAYS_SET, **address}
+            environment = self._server_environment(database, settings, scratch, port)
             process = self._start(environment, database.home, scratch / "server.log")
             stack.callback(process.stop)
             client = stack.enter_context(closing(Client(f"http://127.0.0.1:{port}", self._token)))
@@ -109,6 +115,10 @@ class PrivateServers:
         step("apply", "--backup", "auto", "--plan-id", plan_id[1], "--yes", "--maintenance-confirmed")
         step("verify")
 
+    def _server_environment(self, database: Database, settings: Settings, scratch: Path, port: int) -> dict[str, str]:
+        address = {PORT: str(port), f"{SERVER_PREFIX}AUTH_TOKEN": self._token}
+        return {**_environment(database, settings, scratch), **ALWAYS_SET, **address}
+
     def _start(self, environment: Settings, home: Path, log: Path) -> Process:
         if self._stock:
             return self.supervisor.start(SERVER, self._command(*SERVER_ARGUMENTS), env=environment, cwd=home, log=log)
@@ -116,12 +126,25 @@ class PrivateServers:
 
     def _fork_server(self) -> ForkServer:
         def start() -> ForkServer:
-            return ForkServer(self.runtime, self.supervisor, _inherited())
+            home, scratch = self.supervisor.folder("fork-server"), self.supervisor.folder("tmp")
+            environment = self._server_environment(sqlite(home), self._usual, scratch, port=1)  # it never listens
+            return ForkServer(self.runtime, self.supervisor, environment, home)
 
         return self._started("fork server", start, is_alive=lambda each: each.process.is_alive).result()
 
     def _command(self, *arguments: str) -> list[str | Path]:
         return [self.runtime.python, "-I", self.runtime.folder / "bin/powercontext", *arguments]
+
+    def _sqlite_template(self) -> Path:
+        """Holds an empty database that has its schema, which spares each server a quarter of its start-up."""
+
+        def migrate(template: Path) -> None:
+            with self._memory.temporary_folder("sqlite") as new, self.serving(sqlite(new), self._usual):
+                copy_sqlite(new, template)
+
+        key = digest_of([self.runtime.folder.name, _shaping(self._usual)])
+        what = f"the SQLite template for PowerContext {self.runtime.build.label}"
+        return cached("sqlite-templates", key, what, migrate, announce=lambda _: None)
 
     @contextmanager
     def _oceanbase(self, home: Path, settings: Settings) -> Iterator[Database]:
