@@ -60,13 +60,14 @@ class BubSettings:
             address = address.rstrip("/").removesuffix("/openai/v1")  # Bub adds that to the relay's address
         token = client.get("auth_token") or client.get("azure_ad_token")
         bearer = {"authorization": f"Bearer {token}"} if token else {}
-        extra_body = completion.get("extra_body") or {}
+        extra_body = _table(completion, "extra_body")
+        headers = bearer | _table(client, "default_headers") | _table(completion, "extra_headers")
         return Provider(
             address,
             proxy=None if is_loopback(address) else setting("POWERCONTEXT_E2E_AGENT_PROXY_URL"),
             key=(self._value("api_key", name) or "").strip(),
-            headers=bearer | (client.get("default_headers") or {}) | (completion.get("extra_headers") or {}),
-            query=(client.get("default_query") or {}) | (completion.get("extra_query") or {}),
+            headers={header: str(value) for header, value in headers.items()},
+            query=_table(client, "default_query") | _table(completion, "extra_query"),
             fields=extra_body if holds_secret("extra_body", extra_body) else {},
         )
 
@@ -97,3 +98,9 @@ class BubSettings:
         if not isinstance(value, kind | None):
             raise InputError(f"{variable} must be a JSON {'list' if kind is list else 'object'}.")
         return value or kind()
+
+
+def _table(arguments: Mapping[str, Any], name: str) -> dict[str, Any]:
+    if not isinstance(table := arguments.get(name) or {}, dict):
+        raise InputError(f"`{name}` in {' or '.join(_ARGUMENTS)} must be a JSON object.")
+    return table
