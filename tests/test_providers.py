@@ -179,7 +179,7 @@ def test_the_limits_chosen_for_real_models_are_recorded(run):
 
 
 def test_a_fallback_to_keywords_or_to_another_model_is_an_error(project):
-    """The agent's calls go through a proxy, which is the stand-in itself, and the user sets the query's limit."""
+    """Each provider is behind a proxy, which is the stand-in itself, and the user sets the query's limit."""
     project.scenario("late", by_meaning("Which automobile, cue-slow?"))
     project.scenario("fallback", {"before": [{"remember": CAR}], "input": "cue-broken", "expected_memory": ["sedan"]})
     with serving(provider := StandIn()) as url:
@@ -192,10 +192,13 @@ def test_a_fallback_to_keywords_or_to_another_model_is_an_error(project):
             "BUB_PROVIDERS": json.dumps({"spare": fallback}),
             "POWERCONTEXT_E2E_AGENT_PROXY_URL": url,
         }
-        project.acceptance(env=agent | embedding_settings(url) | {QUERY_BUDGET: "0.5"}).expect(3)
-    assert "longer than its caller waited" in project.evaluation("late")["headline"] or (
-        "had not answered" in project.evaluation("late")["headline"]
-    )
+        generation = {f"{INFERENCE}GENERATION_MODEL": "ollama:g", "OLLAMA_BASE_URL": "http://ollama.invalid/v1"}
+        server = embedding_settings("http://embeddings.invalid") | generation | {QUERY_BUDGET: "0.5", "http_proxy": url}
+        project.acceptance(env=agent | server).expect(3)
+    late = project.replay("late")
+    assert {call["role"] for call in late["model_calls"] if call.get("problem")} == {"embedding"}
+    assert QUERY_BUDGET not in late["environment"]["harness_settings"]
+    assert "http://ollama.invalid/v1/chat/completions" in {each.path for each in provider.requests}
     assert project.verdict("fallback") == "error"
     assert "Hello from the fallback" in project.replay("fallback")["steps"][0]["output"]
     (spare,) = (each for each in provider.requests if each.endpoint == "messages")

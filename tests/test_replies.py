@@ -1,10 +1,11 @@
-"""What the relay makes of a provider's reply and of the user's settings. No server runs here."""
+"""What the relay makes of a provider's reply and of the user's settings. PowerContext does not run here."""
 
 import base64
 import json
 import struct
 import threading
 
+import httpx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -17,7 +18,7 @@ from harness.models.echoes import without_echoes
 from harness.models.record import CallRecord
 from harness.models.replies import reply_problem
 from harness.models.server import server_routes
-from harness.system.local_http import Request, Response, json_response
+from harness.system.local_http import Request, Response, json_response, serving
 from harness.system.scripted.api import scripted_model
 
 KEY = "sk-4f9a1c7e2b8d6053a1f4c9e7b2d80635"
@@ -166,6 +167,23 @@ def test_a_call_under_way_is_a_problem_until_it_ends():
     assert record.calls[0].problem is None
 
 
+def test_a_reply_that_its_caller_did_not_wait_for_is_a_problem():
+    record, hung_up, recorded = CallRecord(), threading.Event(), threading.Event()
+
+    def handler(asked):
+        hung_up.wait()
+        reply = record.call("embedding", lambda _: embeddings([1]), asked)
+        recorded.set()
+        return reply
+
+    with serving(handler) as url:
+        with pytest.raises(httpx.ReadTimeout):
+            httpx.post(f"{url}/embeddings", json={"input": "a"}, timeout=httpx.Timeout(10, read=0.05), trust_env=False)
+        hung_up.set()
+        assert recorded.wait(10)
+    assert "longer than its caller waited" in record.calls[0].problem
+
+
 def test_a_scripted_reply_that_is_cut_off_or_has_no_script_is_a_problem():
     said, tools = [{"role": "user", "content": "Hello."}], [{"function": {"name": "bash"}}]
     record = CallRecord()
@@ -185,6 +203,12 @@ def test_an_echo_is_removed_however_a_stream_splits_it(cuts, echo):
     reply = stream(*(chunk(text[start:end]) for start, end in zip(ends, ends[1:], strict=False)))
     cleaned = wire.documents(without_echoes(reply, Redactor().including(KEY)))
     assert "".join(each["choices"][0]["delta"]["content"] for each in cleaned) == f"It is {MARKER}."
+
+
+def test_an_echo_is_removed_from_a_stream_that_breaks_off():
+    reply = Response(200, stream(*map(chunk, KEY)).body + b'data: {"choi')
+    *whole, _ = wire.documents(without_echoes(reply, Redactor().including(KEY)))
+    assert "".join(each["choices"][0]["delta"]["content"] for each in whole) == MARKER
 
 
 @pytest.mark.parametrize("status", [200, 401])

@@ -129,7 +129,7 @@ def holds_secret(name: str, value: Any) -> bool:
 
 
 def _protects_something(secret: str) -> bool:
-    return bool(secret.strip()) and _SCHEME.sub("", secret).lower() not in _PLACEHOLDERS
+    return bool(secret.strip()) and secret.lower() not in _PLACEHOLDERS
 
 
 def _is_vocabulary(key: str, value: Any) -> bool:
@@ -144,14 +144,14 @@ def _secrets_in(name: str, value: Any) -> Iterator[str]:
     if isinstance(value, dict):
         for key, item in value.items():
             yield from _secrets_in(name if is_secret else key, item)
-            if name.upper().endswith("HEADERS") and _LOOKS_RANDOM.fullmatch(str(item)):
-                yield item  # a gateway may give the header with its key any name
+            if name.upper().endswith(("HEADERS", "QUERY")) and _LOOKS_RANDOM.fullmatch(str(item)):
+                yield item  # a provider may call the header or parameter with its key anything
     elif isinstance(value, list):
         for item in value:
             yield from _secrets_in(name, item)
     elif isinstance(value, str):
         if is_secret:
-            yield from (value, value.strip(), _SCHEME.sub("", value.strip()))
+            yield _SCHEME.sub("", value.strip())
         for url in _URL_CREDENTIALS.finditer(value):
             # A long user name is a token, as in https://TOKEN@host. An @ may be in the password, or start a git ref.
             user, password = url["user"].partition("@")[0] if "://" in value else "", url["password"] or ""
@@ -159,7 +159,7 @@ def _secrets_in(name: str, value: Any) -> Iterator[str]:
                 yield from (secret, unquote(secret))
         holds_headers = name.upper().endswith("HEADERS") or name.startswith("GIT_CONFIG_VALUE")
         for pair in (_HEADER if holds_headers else _URL_PARAMETER).finditer(value):
-            yield from _secrets_in(pair["name"], unquote(pair["value"]))
+            yield from _secrets_in("headers", {pair["name"]: unquote(pair["value"])})
 
 
 def _spellings(secret: str) -> Iterator[str]:

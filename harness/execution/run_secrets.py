@@ -1,5 +1,6 @@
 """The secrets that a workload's run is given, and the refusal of a workload whose own text holds one."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -21,15 +22,29 @@ def learn_secrets(conditions: Conditions, workload: Workload) -> None:
 
 def refuse_collisions(redactor: Redactor, workloads: Sequence[Workload]) -> None:
     """Redaction would change such a workload's evidence, and with it the verdict."""
-    finders = [(name, Redactor().including(_folded(secret))) for secret, name in redactor.secrets.items() if name]
-    for workload in workloads if finders else ():
-        for place, text in _texts(workload):
-            folded = _folded(text)
-            if names := sorted({name for name, finder in finders if finder.spans(folded)}):
-                raise InputError(
-                    f"{place}: this text holds the secret in {' and '.join(names)}, which is removed from all "
-                    "evidence, so the workload could not be judged. Change the secret, or the text."
-                )
+    for secret, variable in redactor.secrets.items():
+        if variable and (place := next(_places_of(_folded(secret), workloads), None)):
+            raise InputError(
+                f"{place}: this text collides with the secret in {variable}. Secrets are removed from all evidence, "
+                "so the workload could not be judged. Change the secret, or the text."
+            )
+
+
+def _places_of(secret: str, workloads: Sequence[Workload]) -> Iterator[str]:
+    finder = Redactor().including(secret)
+    for workload in workloads:
+        document = workload.document
+        for location, text in _strings({**document.data, "schema": None}):
+            # Part of a secret is removed with it, and would then seem absent.
+            is_forbidden = any(str(key).startswith("forbidden_") for key in location)
+            if finder.spans(_folded(text)) or (is_forbidden and _is_whole_words_of(secret, _folded(text))):
+                yield document.place(*location)
+        yield from (place for place, text in _further_texts(workload) if finder.spans(_folded(text)))
+
+
+def _is_whole_words_of(text: str, part: str) -> bool:
+    inside_a_word = r"(?<=[^\W_])(?=[^\W_])"
+    return bool(re.search(f"(?!{inside_a_word}){re.escape(part)}(?!{inside_a_word})", text))
 
 
 def _folded(text: str) -> str:
@@ -37,13 +52,11 @@ def _folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def _texts(workload: Workload) -> Iterator[tuple[str, str]]:
-    document = workload.document
-    for location, text in _strings({**document.data, "schema": None}):
-        yield document.place(*location), text
+def _further_texts(workload: Workload) -> Iterator[tuple[str, str]]:
+    """What a scenario's actions write, with their repeats and padding, and a task's text files."""
     for number, session in enumerate(sessions_of(workload.spec)):
-        written = (text for action in session.before for text in action.statements())  # with repeats and padding
-        yield document.place("sessions", number), "\n".join(written)
+        written = (text for action in session.before for text in action.statements())
+        yield workload.document.place("sessions", number), "\n".join(written)
     for file in sorted(workload.task_folder.rglob("*")) if workload.task_folder else ():
         if file.is_file() and b"\0" not in (content := file.read_bytes()):
             yield str(file), content.decode(errors="replace")

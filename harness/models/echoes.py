@@ -3,8 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import groupby
+from itertools import islice
 from typing import Any
 
 from harness.evidence.redaction import MARKER, Redactor
@@ -23,11 +22,7 @@ type _Place = tuple[Any, str | int]
 def without_echoes(reply: Response, credentials: Redactor) -> Response:
     """The reply as it came, unless it quotes one of the credentials."""
     headers = {name: credentials.text(value) for name, value in reply.headers.items()}
-    try:
-        documents = wire.documents(reply)
-    except (ValueError, RecursionError):
-        (text,) = _cleaned([reply.body.decode(errors="replace")], credentials, is_error=True)
-        return Response(reply.status, text.encode(), headers)
+    documents = wire.documents(reply)
     # A stream spreads one text over many documents, each piece at the same path.
     texts: dict[tuple[object, ...], list[_Place]] = defaultdict(list)
     for position in range(len(documents)):
@@ -36,12 +31,17 @@ def without_echoes(reply: Response, credentials: Redactor) -> Response:
     is_changed = False
     for path, places in texts.items():
         pieces = [holder[key] for holder, key in places]
-        cleaned = _cleaned(pieces, credentials, is_error=reply.status >= 300 or "error" in path)
+        cleaned = _cleaned(pieces, credentials, is_error=reply.status >= 300 or not path or "error" in path)
         is_changed |= cleaned != pieces
         for (holder, key), piece in zip(places, cleaned, strict=True):
             holder[key] = piece
-    body = wire.with_documents(reply, documents) if is_changed else reply.body
-    return replace(reply, body=credentials.text(body.decode()).encode(), headers=headers)
+    body = wire.with_documents(reply, documents) if is_changed else wire.text(reply)
+    return Response(reply.status, credentials.text(body).encode(), headers)
+
+
+def error_without_echoes(message: str, credentials: Redactor) -> str:
+    """For a provider's error that did not come through the relay."""
+    return _cleaned([message], credentials, is_error=True)[0]
 
 
 def _strings(holder: Any, key: str | int, path: tuple[object, ...]) -> Iterator[tuple[tuple[object, ...], _Place]]:
@@ -64,18 +64,11 @@ def _cleaned(pieces: list[str], credentials: Redactor, *, is_error: bool) -> lis
     hidden = {position for span in _secret_spans(text, credentials, is_error) for position in range(*span)}
     if not hidden:
         return pieces
-    cleaned, start = [], 0
-    for piece in pieces:
-        kept = ""
-        for is_hidden, run in groupby(range(start, start + len(piece)), hidden.__contains__):
-            first, *rest = run
-            if not is_hidden:
-                kept += text[first : first + 1 + len(rest)]
-            elif first - 1 not in hidden:
-                kept += MARKER
-        cleaned.append(kept)
-        start += len(piece)
-    return cleaned
+    marked = (
+        character if position not in hidden else "" if position - 1 in hidden else MARKER
+        for position, character in enumerate(text)
+    )
+    return ["".join(islice(marked, len(piece))) for piece in pieces]
 
 
 def _secret_spans(text: str, credentials: Redactor, is_error: bool) -> Iterator[tuple[int, int]]:

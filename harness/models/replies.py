@@ -31,7 +31,7 @@ class _Answer:
 def reply_problem(request: Request, reply: Response, *, wants_json: bool = False) -> str | None:
     """What is wrong with the reply, as a clause about the provider. None for a whole answer."""
     if reply.status >= 300:
-        return f"it answered {reply.status}: {_excerpt(reply.body.decode(errors='replace'))}"
+        return f"it answered {reply.status}: {_excerpt(wire.text(reply))}"
     if not reply.body.strip():
         return "its reply was empty"
     try:
@@ -44,7 +44,7 @@ def reply_problem(request: Request, reply: Response, *, wants_json: bool = False
             return _embeddings_problem(asked, documents[0])
         answer = _READERS[request.endpoint](documents)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return f"its reply is cut off or is not a model's: {_excerpt(reply.body.decode(errors='replace'))}"
+        return f"its reply is cut off or is not a model's: {_excerpt(wire.text(reply))}"
     if is_stream and not answer.endings:
         return "its stream stopped before the end of the reply"
     return _answer_problem(answer, wants_json)

@@ -15,14 +15,22 @@ def is_stream(reply: Response) -> bool:
 
 
 def documents(reply: Response) -> list[Any]:
-    """The reply's JSON documents, in order. Raises ValueError where one is not whole."""
-    text = reply.body.decode()
-    return [json.loads(each) for each in (_DATA_LINE.findall(text) if is_stream(reply) else [text])]
+    """The reply's JSON documents, in order. One that is not whole stays a string."""
+    return [_parsed(each) for each in (_DATA_LINE.findall(text(reply)) if is_stream(reply) else [text(reply)])]
 
 
-def with_documents(reply: Response, replacements: list[Any]) -> bytes:
-    """The reply's body, with each of its documents replaced."""
-    written = map(json.dumps, replacements)
-    if not is_stream(reply):
-        return next(written).encode()
-    return _DATA_LINE.sub(lambda _: f"data: {next(written)}", reply.body.decode()).encode()
+def with_documents(reply: Response, replacements: list[Any]) -> str:
+    """The reply's text, with each of its documents replaced."""
+    written = (each if isinstance(each, str) else json.dumps(each) for each in replacements)
+    return _DATA_LINE.sub(lambda _: f"data: {next(written)}", text(reply)) if is_stream(reply) else next(written)
+
+
+def text(reply: Response) -> str:
+    return reply.body.decode(errors="replace")
+
+
+def _parsed(document: str) -> Any:
+    try:
+        return json.loads(document)
+    except (ValueError, RecursionError):
+        return document

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from pydantic_core import from_json
+
 from harness.system.scripted import artifacts
 from harness.system.scripted.agent import Message, text_of, without_header
 
@@ -34,6 +36,8 @@ def _extract(request: Any) -> Any:
 def _statements(source: str) -> Iterator[str]:
     try:
         event = json.loads(source)
+        if "payload_excerpt" in event:  # the plugin keeps only the start of a long event's JSON
+            event = from_json(event["payload_excerpt"], allow_partial="trailing-strings")
         kind, payload = event["event"], event.get("payload", {})
     except (ValueError, LookupError, TypeError):
         text = source  # plain content, not one of Bub's events
@@ -41,7 +45,8 @@ def _statements(source: str) -> Iterator[str]:
         if kind == "user_prompt":
             text = _FENCED_BLOCK.sub("", without_header(payload.get("text", "")))
         else:
-            text = str(payload.get("result") or "").replace("\n", "\n\n") if payload.get("tool") == "bash" else ""
+            is_shell = "command" in (payload.get("arguments") or {})  # the tool's name comes last, and may be cut off
+            text = str(payload.get("result") or "").replace("\n", "\n\n") if is_shell else ""
     for sentence in _SENTENCE_END.split(text):
         if sentence.strip().endswith(_STATEMENT_ENDS):
             yield " ".join(sentence.split())
