@@ -12,6 +12,12 @@ from harness.evidence.redaction import Redactor
 from harness.execution.conditions import Conditions
 from harness.system.configuration import SCRIPTED, bub_settings
 
+# A prepared context and a captured event cannot be read once one of these is redacted.
+_ENVELOPE_WORDS = (
+    "BEGIN_POWERCONTEXT_PREPARED_CONTEXT_V1 END items content truncated citation artifact_ref artifact_id family "
+    "revision atomic-memory event payload_excerpt"
+)
+
 
 def learn_secrets(conditions: Conditions, workload: Workload) -> None:
     """Tells the redactor of the agent's credentials, if this workload uses them, and of those that a task may read."""
@@ -23,14 +29,17 @@ def learn_secrets(conditions: Conditions, workload: Workload) -> None:
 def refuse_collisions(redactor: Redactor, workloads: Sequence[Workload]) -> None:
     """Redaction would change such a workload's evidence, and with it the verdict."""
     for secret, variable in redactor.secrets.items():
-        if variable and (place := next(_places_of(_folded(secret), workloads), None)):
+        if variable and (place := next(_places_of(secret, workloads), None)):
             raise InputError(
-                f"{place}: this text collides with the secret in {variable}. Secrets are removed from all evidence, "
-                "so the workload could not be judged. Change the secret, or the text."
+                f"The secret in {variable} collides with the text of {place}. Secrets are removed from all evidence, "
+                "so the run could not be judged. Choose another secret."
             )
 
 
 def _places_of(secret: str, workloads: Sequence[Workload]) -> Iterator[str]:
+    if Redactor().including(secret).spans(_ENVELOPE_WORDS):
+        yield "PowerContext's own answers"
+    secret = _folded(secret)
     finder = Redactor().including(secret)
     for workload in workloads:
         document = workload.document

@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from harness.credentials import provider_variables
 from harness.errors import InputError
 from harness.settings import prefixed
 
@@ -42,12 +41,6 @@ def bub_settings() -> dict[str, str]:
 def server_model_names(settings: Mapping[str, str]) -> dict[str, str]:
     """The models that the user has given the server, by their variables."""
     return {name: model for name, model in settings.items() if re.fullmatch(f"{INFERENCE_PREFIX}[A-Z]+_MODEL", name)}
-
-
-def provider_endpoints() -> dict[str, str]:
-    """Variables such as OPENAI_BASE_URL, which decide what a configured model's name means to the server."""
-    models = server_model_names(server_settings()).values()
-    return {name: value for model in models for name, value in provider_variables(model).items()}
 
 
 def machine_environment() -> dict[str, str]:
