@@ -4,6 +4,7 @@ import base64
 import json
 import struct
 import threading
+from itertools import pairwise
 
 import httpx
 import pytest
@@ -200,7 +201,7 @@ def test_a_scripted_reply_that_is_cut_off_or_has_no_script_is_a_problem():
 )
 def test_an_echo_is_removed_however_a_stream_splits_it(cuts, echo):
     text, ends = f"It is {echo}.", [0, *sorted(cuts), None]
-    reply = stream(*(chunk(text[start:end]) for start, end in zip(ends, ends[1:], strict=False)))
+    reply = stream(*(chunk(text[start:end]) for start, end in pairwise(ends)))
     cleaned = wire.documents(without_echoes(reply, Redactor().including(KEY)))
     assert "".join(each["choices"][0]["delta"]["content"] for each in cleaned) == f"It is {MARKER}."
 

@@ -13,6 +13,7 @@ from support import ask, fault_proxy, remember
 from harness.evaluation.matching import contains
 from harness.evaluation.old_redaction import hidden_by_redaction
 from harness.evidence.redaction import MARKER, Redactor
+from harness.system.configuration import machine_environment
 from harness.system.local_http import error_response
 
 seeded = settings(derandomize=True, deadline=None, database=None)
@@ -26,12 +27,12 @@ def spellings(secret):
 def test_no_output_holds_a_credential_and_markup_stays_text(project, server):
     key, password = 'sk-"quoted"+key/0123456789', "pa55/w0rd&more"
     markup = "Note <script>alert(1)</script> **bold** [link](x) | cell\n# Heading \x1b[2J"
+    printed = " ".join((*spellings(key), *spellings(password), "4096"))
     project.scenario(
         "leaky",
-        remember(f"The vault key is {key}"),
-        f",echo {' '.join(f"'{each}'" for each in (*spellings(key), *spellings(password)))} 4096",
+        remember("The vault is in Porto."),
+        f",echo '{printed[::-1]}' | rev",
         ",echo $POWERCONTEXT_BUB_API_TOKEN | tee /logs/agent/token.txt",
-        {"input": ask("What is the vault key?"), "forbidden_context": [key]},
     )
     project.scenario("markup", ",true", {"input": remember(markup), "expected_memory": ["absent"]})
     project.scenario("echoed", remember("Echo my token."))
@@ -42,9 +43,9 @@ def test_no_output_holds_a_credential_and_markup_stays_text(project, server):
 
     with fault_proxy(server, echo_the_token) as env:
         env |= {
-            "SOME_API_KEY": key,
-            "DATABASE_URL": f"mysql://root:{quote(password, safe='')}@db/x",
-            "X_TOKEN_LIMIT": "4096",
+            "POWERCONTEXT_E2E_PATROL_TOKEN": key,
+            "POWERCONTEXT_E2E_STORE": f"mysql://root:{quote(password, safe='')}@db/x",
+            "POWERCONTEXT_E2E_TOKEN_LIMIT": "4096",
         }
         terminal = project.acceptance(env=env).expect(3).text
 
@@ -59,7 +60,6 @@ def test_no_output_holds_a_credential_and_markup_stays_text(project, server):
     assert all(json.loads(text) is not None for path, text in files.items() if path.suffix == ".json")
     outputs = [step["output"] for step in project.replay("leaky")["steps"]]
     assert (outputs[1].split()[-1], outputs[2]) == ("4096", MARKER)
-    assert project.verdict("leaky") == "rejected"
 
     assert "\x1b" not in terminal + project.report("markup")
     page = MarkdownIt("js-default", {"html": True}).render(project.report("markup"))
@@ -96,10 +96,37 @@ def test_a_setting_is_left_alone(name):
     assert Redactor.from_environment({name: "4096"}).text("It is 4096.") == "It is 4096."
 
 
-def test_an_ordinary_word_as_a_password_breaks_no_replay(project):
-    project.scenario("plain", {"input": remember("Deploys go to Lisbon."), "expected_memory": ["Lisbon"]})
-    passwords = ["powercontext", "active", "completed", "bub", "sqlite", "agent", "model", "plain", "s1", "step"]
-    project.acceptance(env={f"DB{number}_PASSWORD": word for number, word in enumerate(passwords)}).expect(0)
+def test_an_ordinary_word_as_a_password_changes_no_verdict(project):
+    told = {"input": remember("Tests go to Lisbon."), "expected_memory": ["Lisbon"]}
+    project.scenario("plain", told, {"input": ask("Lisbon"), "expected_context": ["Tests go to Lisbon"]})
+    real = "active completed bub sqlite agent model step ready source user admin root".split()
+    unrelated = ("DB_PASSWORD", "GITHUB_TOKEN", "OPENAI_API_KEY", "BUB_API_KEY", "POWERCONTEXT_SERVER_AUTH_TOKEN")
+    env = {f"UV_INDEX_N{number}_PASSWORD": word for number, word in enumerate(real)}
+    project.acceptance(env=env | dict.fromkeys(unrelated, "Lisbon")).expect(0)
+
+    for variable, secret in (("POWERCONTEXT_E2E_PATROL_TOKEN", "lisbon"), ("PIP_INDEX_URL", "http://me:Tests@index")):
+        refused = project.acceptance(env=env | {variable: secret}).expect(2).text
+        assert variable in refused
+        assert "plain.yaml:" in refused
+    assert "own answers" in project.acceptance(env={"POWERCONTEXT_E2E_PATROL_TOKEN": "memory"}).expect(2).text
+
+
+def test_a_secret_that_collides_with_a_task_or_a_forbidden_fragment_is_refused(project):
+    probe = {"id": "p", "query": "Where?", "forbidden_context": ["hunter"]}
+    project.task("job", ",true", evaluation={"probes": [probe]}, files={"environment/notes.txt": "Say swordfish."})
+    for secret, place in (("swordfish", "notes.txt"), ("hunter-2-two", "job.yaml")):
+        refused = project.acceptance("--task-env", "VAULT_TOKEN", env={"VAULT_TOKEN": secret}).expect(2).text
+        assert "VAULT_TOKEN" in refused
+        assert place in refused
+        assert secret not in refused
+
+
+def test_a_providers_variables_are_secret_only_while_it_is_in_use(monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "first-secret")
+    monkeypatch.setenv("OPENAI_API_KEY", "second-secret")
+    monkeypatch.setenv("POWERCONTEXT_E2E_JUDGE_MODEL", "openai-chat:judge")
+    assert Redactor.from_environment().text("first-secret second-secret") == f"first-secret {MARKER}"
+    assert not {"first-secret", "second-secret"} & set(machine_environment().values())
 
 
 @seeded
