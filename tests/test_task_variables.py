@@ -2,11 +2,8 @@
 
 from contextvars import copy_context
 
-import pytest
-
 from harness.catalog.harbor_task import write_files
-from harness.catalog.task_variables import COMPOSE_FILE, check_variables, variables_read
-from harness.errors import InputError
+from harness.catalog.task_variables import COMPOSE_FILE, missing_variables, variables_read
 
 CONFIG = """
 [metadata.env]
@@ -53,12 +50,12 @@ def test_every_place_that_resolves_a_variable_is_found(tmp_path):
 def test_a_needed_variable_must_be_both_named_and_set(tmp_path, monkeypatch):
     write_files(tmp_path, {"task.toml": '[environment.env]\nA = "${CITY}"\nB = "${OTHER:-x}"\n'})
     monkeypatch.delenv("CITY", raising=False)
-    with pytest.raises(InputError, match=r"task.toml: reads \$\{CITY\}.*--task-env CITY.*not set"):
-        check_variables(tmp_path, ["CITY"])
+    (unset,) = missing_variables(tmp_path, ["CITY"])
+    assert "task.toml: reads ${CITY}, which `--task-env CITY` names, but it is not set" in unset
     monkeypatch.setenv("CITY", "Oslo")
-    with pytest.raises(InputError, match=r"task.toml: .*\$\{CITY\}.*pass `--task-env CITY`"):
-        check_variables(tmp_path, [])
-    check_variables(tmp_path, ["CITY"])
+    (unnamed,) = missing_variables(tmp_path, [])
+    assert "task.toml: reads your variable ${CITY}. To allow that, pass `--task-env CITY`" in unnamed
+    assert missing_variables(tmp_path, ["CITY"]) == []
 
 
 def test_harbor_and_compose_see_only_the_named_variables(tmp_path, monkeypatch):

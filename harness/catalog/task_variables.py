@@ -43,17 +43,15 @@ def granted(names: Collection[str]) -> dict[str, str]:
     return {name: os.environ[name] for name in names if name in os.environ}
 
 
-def check_variables(task_folder: Path, names: Collection[str]) -> None:
-    """Refuses a task that needs a variable which `names` does not grant."""
-    problems = [
+def missing_variables(task_folder: Path, names: Collection[str]) -> list[str]:
+    """A sentence for each variable that the task needs and `names` does not grant."""
+    return [
         f"{use.file}: reads ${{{use.name}}}, which `--task-env {use.name}` names, but it is not set. Set it."
         if use.name in names
         else f"{use.file}: reads your variable ${{{use.name}}}. To allow that, pass `--task-env {use.name}`."
         for use in _uses(task_folder)
         if use.default is None and use.name not in granted(names)
     ]
-    if problems:
-        raise InputError("\n".join(dict.fromkeys(problems)))
 
 
 def _uses(task: Path) -> Iterator[_Use]:

@@ -1,6 +1,7 @@
 """The options that several commands have."""
 
 import argparse
+import re
 from collections.abc import Callable
 from typing import get_args
 
@@ -27,6 +28,12 @@ def add_agent_options(parser: argparse.ArgumentParser) -> None:
         default="auto",
         help="default: bubblewrap wherever it will do",
     )
+
+
+def variable_name(text: str) -> str:
+    if not re.fullmatch(r"[\w.-]+", text):  # the text is not repeated, since it may hold a key
+        raise argparse.ArgumentTypeError("takes the name of one variable, without '$' or a value. Repeat it for each")
+    return text
 
 
 def positive(text: str) -> int:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness import settings
-from harness.cli.options import BUILD, add_agent_options, add_build_option, positive
+from harness.cli.options import BUILD, add_agent_options, add_build_option, positive, variable_name
 
 if TYPE_CHECKING:
     from harness.cli.terminal import Terminal
@@ -39,7 +39,14 @@ def add_selection_options(parser: argparse.ArgumentParser, *, paired: bool = Fal
     add_agent_options(parser)
     add("--scheduler", metavar="ADDRESS", help="execute on this Dask cluster")
     add("--stock", action="store_true", help="start each server and agent plainly, which is much slower")
-    add("--task-env", action="append", default=[], metavar="NAME", help="let tasks read this variable; repeatable")
+    add(
+        "--task-env",
+        action="append",
+        type=variable_name,
+        default=[],
+        metavar="NAME",
+        help="let tasks read this variable; repeatable",
+    )
     add("--force", action="store_true", help="execute even what is fresh")
     add("--trials", type=_trials, default=1, metavar="N", help="run each workload N times (default: 1)")
     if not paired:

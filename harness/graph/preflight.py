@@ -1,8 +1,9 @@
 """Checks of a workload that cost too much to repeat when nothing changed. They run before anything starts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from harness.catalog.task_variables import check_variables
+from harness.catalog.task_variables import missing_variables
+from harness.catalog.validation import problem_at
 from harness.catalog.workload import Workload
 from harness.errors import InputError
 from harness.evaluation.intent import judge_blocks
@@ -13,17 +14,9 @@ from harness.settings import judge_model
 
 def check_workloads(stale: Sequence[Plan]) -> None:
     """Refuses what cannot be run or judged, which would otherwise be blamed on the server."""
-    workloads = {each.target.workload.id: each.target.workload for each in stale}
-    executing = {each.target.workload.id: each.target for each in stale if each.first_stage is Stage.EXECUTE}
-    # The tasks come first, since one from a registry is not here until it has been checked.
-    problems = [problem for target in executing.values() for problem in problems_of_task(target.workload)]
-    _refuse(problems + [problem for workload in workloads.values() for problem in problems_as_written(workload)])
-    for each in stale:
-        if each.first_stage < Stage.RENDER:
-            _check_judge(each.target.workload)
-    for target in executing.values():
-        if target.workload.task_folder:
-            check_variables(target.workload.task_folder, target.conditions.task_env)
+    # Of a workload's targets, the one with the most to do stands for all.
+    plans = {each.target.workload.id: each for each in sorted(stale, key=lambda each: each.first_stage, reverse=True)}
+    _refuse([problem for plan in plans.values() for problem in _problems(plan)])
 
 
 def check_expectations(workload: Workload) -> None:
@@ -31,10 +24,17 @@ def check_expectations(workload: Workload) -> None:
     _refuse(contradictions(workload))
 
 
-def _check_judge(workload: Workload) -> None:
-    if judge_blocks(workload.spec) and not judge_model():
+def _problems(plan: Plan) -> Iterator[str]:
+    workload = plan.target.workload
+    if plan.first_stage is Stage.EXECUTE and workload.task_folder:  # first, since it downloads a registry's task
+        yield from problems_of_task(workload) or missing_variables(
+            workload.task_folder, plan.target.conditions.task_env
+        )
+    yield from problems_as_written(workload)
+    if plan.first_stage < Stage.RENDER and judge_blocks(workload.spec) and not judge_model():
         problem = "only a judge can check `expected_answer`, and the verdict rests on it."
-        raise workload.refuse(("sessions",), f"{problem} Set POWERCONTEXT_E2E_JUDGE_MODEL, or expect a fragment.")
+        advice = "Set POWERCONTEXT_E2E_JUDGE_MODEL, or expect a fragment."
+        yield problem_at(workload.document, ("sessions",), f"{problem} {advice}")
 
 
 def _refuse(problems: list[str]) -> None:

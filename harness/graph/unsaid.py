@@ -77,7 +77,7 @@ class _Memory:
             return f"nothing before this stores exactly {quoted(target)}, or it has since been revised or forgotten."
         if len(holders) > 1:
             return f"{len(holders)} Memories hold {quoted(target)}. Write a text that only one of them holds."
-        if action.revise and len(_revised(*holders, action.revise).encode()) > MAX_MEMORY_BYTES:
+        if action.revise and len(_revised(min(holders), action.revise).encode()) > MAX_MEMORY_BYTES:
             return f"makes the text longer than the {MAX_MEMORY_BYTES:,} bytes that one Memory can hold."
         return None
 
