@@ -23,7 +23,8 @@ from harness.execution.task_scripts import SYSTEM_FOLDERS
 open_sandbox: ContextVar[tuple[Sandbox, TaskNeeds]] = ContextVar("open_sandbox")
 
 _STEP_LOGS = ["/logs/agent/acp-events.jsonl", "/logs/verifier/test-stdout.txt"]
-_SYSTEM_PATH = rf"(?<![A-Za-z])((?:{'|'.join(map(re.escape, (*SYSTEM_FOLDERS, '/etc', sys.base_prefix)))})/[\w./+-]*)"
+_READ_ONLY = (*SYSTEM_FOLDERS, "/etc", "/dev", sys.base_prefix)
+_SYSTEM_PATH = rf"(?<![A-Za-z])((?:{'|'.join(map(re.escape, _READ_ONLY))})/[\w./+-]*)"
 # The kernel tells only the program whose write it refuses, so what that program printed is all there is to go by.
 _REFUSED_WRITE = re.compile(rf"{_SYSTEM_PATH}\S{{0,8}}: {READ_ONLY_ERROR}|{READ_ONLY_ERROR}\W+{_SYSTEM_PATH}")
 
