@@ -80,6 +80,8 @@ def server_models(conditions: Conditions, runtime: Runtime) -> Iterator[ServerMo
     with serving(handler) as url:
         if conditions.generation_model == configuration.SCRIPTED:
             settings |= {**configuration.scripted_generation(f"{url}/v1"), "OPENAI_API_KEY": "unused"}
+            if not routes:  # then all servers have equal settings of their own, and can be forked later in their start
+                settings["OPENAI_BASE_URL"] = settings.pop(configuration.GENERATION_BASE_URL)
         for route in routes.values():
             settings |= route.variables
             chosen |= route.renamed

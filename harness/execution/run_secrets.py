@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from harness.catalog.task_variables import granted
@@ -67,8 +68,9 @@ def _further_texts(workload: Workload) -> Iterator[tuple[str, str]]:
         written = (text for action in session.before for text in action.statements())
         yield workload.document.place("sessions", number), "\n".join(written)
     for file in sorted(workload.task_folder.rglob("*")) if workload.task_folder else ():
-        if file.is_file() and b"\0" not in (content := file.read_bytes()):
-            yield str(file), content.decode(errors="replace")
+        with suppress(OSError):  # a file that cannot be read is refused when the task's digest is taken
+            if file.is_file() and b"\0" not in (content := file.read_bytes()):
+                yield str(file), content.decode(errors="replace")
 
 
 def _strings(value: Any, location: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], str]]:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 from harness.credentials import provider_of, provider_variables
 from harness.errors import InputError
@@ -90,6 +89,8 @@ def _route(role: ServerRole, prefix: str, settings: Mapping[str, str]) -> Route:
 
 def _proxy_for(address: str) -> str | None:
     """The proxy that the server itself would have used."""
+    from urllib.request import getproxies, proxy_bypass  # slow to import, and needed only with a real model
+
     parts, proxies = urlsplit(address), getproxies()
     if is_loopback(address) or proxy_bypass(parts.netloc.rpartition("@")[2]):
         return None

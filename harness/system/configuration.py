@@ -13,6 +13,7 @@ SERVER_PREFIX = "POWERCONTEXT_SERVER_"
 PLUGIN_PREFIX = "POWERCONTEXT_BUB_"
 INFERENCE_PREFIX = f"{SERVER_PREFIX}INFERENCE_"
 GENERATION_MODEL = f"{INFERENCE_PREFIX}GENERATION_MODEL"
+GENERATION_BASE_URL = f"{INFERENCE_PREFIX}GENERATION_BASE_URL"
 EMBEDDING_MODEL = f"{INFERENCE_PREFIX}EMBEDDING_MODEL"
 SCRIPTED = "scripted"
 
@@ -49,10 +50,7 @@ def machine_environment() -> dict[str, str]:
 
 
 def scripted_generation(base_url: str) -> dict[str, str]:
-    return {
-        GENERATION_MODEL: f"openai-chat:{SCRIPTED}",
-        f"{INFERENCE_PREFIX}GENERATION_BASE_URL": base_url,
-    }
+    return {GENERATION_MODEL: f"openai-chat:{SCRIPTED}", GENERATION_BASE_URL: base_url}
 
 
 def check_server_url(url: str) -> None:
