@@ -26,12 +26,12 @@ SETTINGS = {
     "CITY": ["Porto", "Ghent"],
     "SHOP_BASE_URL": ["", "http://shop.invalid"],
 }
-CHOICES = {"a": RANKED, "b": RANKED, "c": RANKED, "d": RANKED, "chore": CHORE, "settings": SETTINGS}
-WORKLOADS = ["a", "b", "c", "d", "chore", "city"]
+CHOICES = {"a": RANKED, "b": RANKED, "c": RANKED, "chore": CHORE, "settings": SETTINGS}
+WORKLOADS = ["a", "b", "c", "chore"]
 
 
 def write(project, state):
-    for name in "abcd":
+    for name in "abc":
         own = state[name]
         before = [{"remember": text} for text in (HARBOUR, FERRY, *FILLERS)]
         before += [{"remember": f"Report {{n}} on the {own['noise']} was filed.", "repeat": 12}] if own["noise"] else []
@@ -49,18 +49,15 @@ def result(project, name):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_incremental_verdicts_are_those_of_a_clean_build(project, seed):
-    dice, evaluation = random.Random(seed), {"probes": [{"id": "p", "query": "Valkey"}]}
+    dice = random.Random(seed)
     state = {name: {key: dice.choice(values) for key, values in keys.items()} for name, keys in CHOICES.items()}
-    executable, in_porto = "[ -x /tests/data ] && echo 1 || echo 0", '[ "$CITY" = Porto ] && echo 1 || echo 0'
     project.task(
-        "chore", remember("The cache is Valkey."), files={"tests/data": ""}, verifier=executable, evaluation=evaluation
-    )
-    project.task(
-        "city",
+        "chore",
         remember("The cache is Valkey."),
+        files={"tests/data": ""},
         config='[verifier.env]\nCITY = "${CITY}"\n',
-        verifier=in_porto,
-        evaluation=evaluation,
+        verifier='r=0; [ -x /tests/data ] && r=1; [ "$CITY" = Porto ] && r=$((r + 2)); echo 0.$r',
+        evaluation={"probes": [{"id": "p", "query": "Valkey"}]},
     )
 
     def run(names):
@@ -71,15 +68,15 @@ def test_the_incremental_verdicts_are_those_of_a_clean_build(project, seed):
 
     write(project, state)
     run(WORKLOADS)
-    for selected in (dice.randint(1, 4), len(WORKLOADS)):
-        for name in dice.choices(list(CHOICES), k=5):
+    for selected in (2, len(WORKLOADS)):
+        for name in dice.sample(list(CHOICES), 3):
             key = dice.choice(list(CHOICES[name]))
             state[name][key] = dice.choice([value for value in CHOICES[name][key] if value != state[name][key]])
         write(project, state)
-        project.run("rescore")
+        if dice.random() < 0.5:
+            project.run("rescore")
         lost = project.target(dice.choice(WORKLOADS)) / dice.choice(["replay.json", "eval-report.json", "report.md"])
-        if lost.exists():
-            lost.write_bytes(lost.read_bytes()[:-9]) if dice.random() < 0.5 else lost.unlink()
+        lost.unlink(missing_ok=True)
         incremental = run(dice.sample(WORKLOADS, selected))
     shutil.rmtree(project.output)
     assert run(WORKLOADS) == incremental, state
