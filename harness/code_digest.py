@@ -7,7 +7,6 @@ import hashlib
 import json
 import os
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -105,10 +104,10 @@ def _files_at(*places: str) -> set[str]:
     return {path for path in _sources() if f"{path}/".startswith(wanted)}
 
 
-def _loaded_with(path: str) -> Iterator[str]:
+@cache
+def _loaded_with(path: str) -> set[str]:
     """The files that run when this one does: the packages above it, and what it imports with the packages above."""
     ours = (name.split(".")[1:] for name in _sources()[path].imports if name.startswith(f"{PACKAGE.name}."))
-    for parts in (path.split("/"), *ours):
-        for depth in range(len(parts) + 1):
-            candidates = ("/".join(parts[:depth]) + ".py", "/".join([*parts[:depth], "__init__.py"]))
-            yield from (each for each in candidates if each in _sources())
+    above = {tuple(parts[:depth]) for parts in (path.split("/"), *ours) for depth in range(len(parts) + 1)}
+    files = {file for parts in above for file in ("/".join(parts) + ".py", "/".join([*parts, "__init__.py"]))}
+    return files & _sources().keys()

@@ -1,12 +1,15 @@
 """Each kind of change redoes exactly the work that it makes stale."""
 
+import json
 import os
 import shutil
 import sys
 
 import pytest
 import yaml
-from support import ROOT, Project, remember, replace_in
+from support import ROOT, Project, judge_response, remember, replace_in
+
+from harness.system.local_http import error_response, serving
 
 EVALUATION = {
     "expected_memory": ["Valkey"],
@@ -132,3 +135,30 @@ def test_whatever_reruns_says_why_and_nothing_else_is_written(copy):
     assert files == {path: path.stat().st_mtime_ns for path in copy.output.glob("sqlite/**/*")}
     manifest("- Valkey", "- Redis")(copy)
     assert "evaluating sqlite/a: the expectations changed" in copy.acceptance().expect(1).text
+
+
+def test_a_judgement_counts_only_for_the_address_that_made_it(copy):
+    session = {"input": "Remember this: the cache is Valkey.", "expected_answer": "Noted."}
+    copy.scenario("b", session, categories=["model"], evaluation={"judge": "blocking"})
+    selection, asked, is_down = ("--id", "b", "--scripted-model"), [], True
+
+    def scripted_judge(request):
+        asked.append(mood := request.path.split("/")[1])
+        if mood == "strict" and is_down:
+            return error_response(400, "down", "Scripted.")
+        return judge_response(json.loads(request.body), mood == "lenient", "Scripted.")
+
+    with serving(scripted_judge) as url:
+        copy.env = {"POWERCONTEXT_E2E_JUDGE_MODEL": "openai-chat:judge", "OPENAI_API_KEY": "unused"}
+        copy.env["OPENAI_BASE_URL"] = f"{url}/lenient"
+        assert not copy.acceptance(*selection).expect(0).work("executing")
+        assert copy.status(*selection) == {"sqlite/b": "nothing"}
+        copy.env["OPENAI_BASE_URL"] = f"{url}/strict"
+        copy.run("rescore", copy.target("b")).expect(3)
+        copy.acceptance(*selection).expect(3)
+        is_down = False
+        assert not copy.acceptance(*selection).expect(1).work("executing")
+    assert asked == ["lenient", "strict", "strict"]
+    copy.env = {}
+    copy.run("rescore", copy.target("b")).expect(1)
+    assert copy.status(*selection) == {"sqlite/b": "evaluate"}
