@@ -17,7 +17,8 @@ from harness.system.server import Server
 
 _LOG_RECORD = re.compile(r"^(?=\d{4}-\d\d-\d\dT)", re.MULTILINE)
 _TRACEBACK = "Traceback (most recent call last):"
-_LOG_DELAY_SECONDS = 1  # the server writes its log from another thread, after it has answered
+_MODEL_EXCEPTION = re.compile(r"^powercontext\.[\w.]*inference\.errors\.\w+", re.MULTILINE)
+_LOG_DELAY_SECONDS = 1  # the server may log a failure after it has answered
 _ROOM_FOR_A_WRITE = 2**20
 
 
@@ -58,7 +59,7 @@ class Faults:
         except Exception as error:
             self.add_error(error)
 
-    def settle(self, server: Server, log_start: int) -> None:
+    def settle(self, server: Server, log_start: int, *, has_real_model: bool) -> None:
         """Blames the server's errors, while the server is still there to show why they happened."""
         if errors := [each for each in self._noted if isinstance(each, ServerError)]:
             outside_cause = _outside_cause(server)
@@ -67,24 +68,27 @@ class Faults:
             log = _log_with(errors[0], server, log_start)
             is_the_builds = server.is_private and not outside_cause
             self._noted = [
-                _fault_of(each, log, is_the_builds) if isinstance(each, ServerError) else each for each in self._noted
+                _fault_of(each, log, is_the_builds, has_real_model) if isinstance(each, ServerError) else each
+                for each in self._noted
             ]
         if server.process and (status := server.process.popen.poll()) is not None and not _outside_cause(server):
             self.add("build", f"{server.process.name} {ending(status)}.", traceback=_traceback(server.log(log_start)))
 
     def listed(self) -> tuple[Fault, ...]:
         """Each once, with the one that decides the verdict first."""
-        faults = [each if isinstance(each, Fault) else _fault_of(each, "", False) for each in self._noted]
+        faults = [each if isinstance(each, Fault) else _fault_of(each) for each in self._noted]
         distinct = {fault.message: fault for fault in reversed(faults)}
         in_order = (distinct[message] for message in dict.fromkeys(fault.message for fault in faults))
         return tuple(sorted(in_order, key=lambda fault: get_args(Blame.__value__).index(fault.blame)))
 
 
-def _fault_of(error: ServerError, log: str, is_the_builds: bool) -> Fault:
+def _fault_of(error: ServerError, log: str = "", is_the_builds: bool = False, has_real_model: bool = False) -> Fault:
+    its_records = (record for record in _LOG_RECORD.split(log) if error.request_id and error.request_id in record)
+    traceback = _traceback("".join(its_records))
     blame: Blame = "build" if is_the_builds and not isinstance(error, ServerTimeout) else "infrastructure"
-    records = _LOG_RECORD.split(log)
-    its_own = "".join(record for record in records if error.request_id and error.request_id in record)
-    return Fault(blame=blame, message=str(error), request=error.request, traceback=_traceback(its_own))
+    if has_real_model and _MODEL_EXCEPTION.search(traceback or ""):
+        blame = "provider"  # such as a reply that is whole, and not what the server asked for
+    return Fault(blame=blame, message=str(error), request=error.request, traceback=traceback)
 
 
 def _outside_cause(server: Server) -> str | None:

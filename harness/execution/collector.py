@@ -92,7 +92,8 @@ class _Run:
             with self.faults.noting():
                 self._run_task(task, needs, opening, server, model.handler)
             self._note_model_calls([*model.calls, *lent.model_calls[earlier_calls:]])
-            self.faults.settle(server, log_start)
+            is_real = self.rig.conditions.generation_model != SCRIPTED or bool(self.rig.conditions.embedding_model)
+            self.faults.settle(server, log_start, has_real_model=is_real)
             if server.is_private:
                 self.job.mkdir(parents=True, exist_ok=True)
                 (self.job / SERVER_LOG).write_text(self.redactor.text(server.log(log_start)), encoding="utf-8")

@@ -9,10 +9,11 @@ from harness.errors import SetupError
 from harness.evidence.replay import NATIVE_ACP_FILES, HarborTrial, Step
 from harness.execution.blame import Faults, RunStopped
 from harness.execution.native import StepLogs, read_step_logs
+from harness.execution.sandbox_limits import LimitPassed
 from harness.execution.steps import StepFollower
 from harness.system.client import ServerError
 
-_OUR_OWN_WORDS = (RunStopped.__name__, SetupError.__name__, "LimitPassed")
+_OUR_OWN_WORDS = (RunStopped.__name__, SetupError.__name__, LimitPassed.__name__)
 
 
 def read_trial(trial: TrialResult, job: Path, follower: StepFollower, faults: Faults) -> dict[str, Any]:
