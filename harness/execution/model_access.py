@@ -11,7 +11,7 @@ from harness.catalog.workload import Workload
 from harness.evidence.replay import ModelCall
 from harness.execution.conditions import Conditions
 from harness.execution.gateway import MODEL_PATH
-from harness.execution.run_secrets import learn_secrets
+from harness.execution.run_secrets import learn_secrets, refuse_collisions
 from harness.models.bub import BubSettings
 from harness.models.record import CallRecord
 from harness.models.relay import relay
@@ -47,7 +47,9 @@ class ServerModels:
 
 
 def agent_model(conditions: Conditions, workload: Workload) -> AgentModel:
-    learn_secrets(conditions, workload)  # a cluster's worker holds credentials of its own
+    # Once more, since a cluster's worker holds credentials of its own, and a campaign makes workloads as it goes.
+    learn_secrets(conditions, workload)
+    refuse_collisions(conditions.redactor, [workload])
     record, model = CallRecord(), conditions.agent_model(workload)
     if model is None:
         return AgentModel(None)

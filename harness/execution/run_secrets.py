@@ -43,12 +43,12 @@ def _places_of(secret: str, workloads: Sequence[Workload]) -> Iterator[str]:
     secret = _folded(secret)
     finder = Redactor().including(secret)
     for workload in workloads:
-        document = workload.document
-        for location, text in _strings({**document.data, "schema": None}):
+        written = workload.spec.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude={"schema_"})
+        for location, text in _strings(written):
             # Part of a secret is removed with it, and would then seem absent.
             is_forbidden = any(str(key).startswith("forbidden_") for key in location)
             if finder.spans(_folded(text)) or (is_forbidden and _is_whole_words_of(secret, _folded(text))):
-                yield document.place(*location)
+                yield workload.document.place(*location)
         yield from (place for place, text in _further_texts(workload) if finder.spans(_folded(text)))
 
 
