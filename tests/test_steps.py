@@ -29,6 +29,11 @@ def ran(tmp_path_factory):
     for name, text in inputs.items():
         first = {"before": [{"remember": FACT}], "input": text, "expected_memory": ["Sundays"]}
         project.scenario(name, first, *([] if name in PASSING else [",true"]), session_timeout_seconds=LIMIT)
+    project.scenario(
+        "cut-short",
+        {"input": "The kiln is in Zürich. " + "Très bien, " * 100, "expected_memory": ["Zürich"]},
+        evaluation={"capture_events": True, "max_event_bytes": 512},
+    )
     project.acceptance("--scripted-model").expect(3)
     return project
 
@@ -51,3 +56,14 @@ def test_an_exception_that_bub_swallows_in_the_plugins_hook_rejects_the_build(ra
     assert ran.verdict("plugin-raises") == "rejected"
     assert "8192 characters" in ran.evaluation("plugin-raises")["headline"]
     assert "in _prepare_context" in ran.report("plugin-raises")
+
+
+def test_a_fact_in_an_event_that_the_plugin_cut_short_is_kept(ran):
+    assert any("payload_excerpt" in (each["text"] or "") for each in ran.replay("cut-short")["gateway"])
+    assert ran.verdict("cut-short") == "accepted"
+    assert ran.evaluation("cut-short")["facts"][0]["stages"]["captured"]
+
+
+def test_a_setting_that_the_plugin_refuses_is_not_the_builds_fault(project):
+    project.scenario("a", remember(FACT))
+    assert "max_bytes" in project.acceptance(env={"POWERCONTEXT_BUB_MAX_BYTES": "3"}).expect(3).text

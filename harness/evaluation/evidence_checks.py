@@ -49,10 +49,11 @@ class BuildKeptWorking(Check):
 
 
 def _told_briefly(fault: Fault) -> str:
-    """The cause comes first, because a terminal cuts a long line."""
-    cause = f" with {quoted(exception_in(fault.traceback), 300)}" if fault.traceback else ""
-    request = f" on {shortened(fault.request, 200)}" if fault.request else ""
-    return f"The build failed{cause}{request}. {fault.message}"
+    """The cause first, and only once."""
+    exception = exception_in(fault.traceback or "")
+    cause = f" with {quoted(exception, 300)}" if exception not in fault.message else ""
+    request = f" The request: {shortened(fault.request, 200)}" if fault.request else ""
+    return f"The build failed{cause}. {shortened(fault.message, 400).removesuffix('.')}.{request}"
 
 
 class CollectionCompleted(Check):

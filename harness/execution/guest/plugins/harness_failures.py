@@ -94,7 +94,7 @@ class Failures:
                 if _is_in(_PLUGIN, entry_point.module):
                     self._framework.plugin_manager.register(entry_point.load()(self._framework))
         except Exception as error:
-            if _frames_in("pydantic_settings", error):
+            if isinstance(error, ValueError) and _frames_in("bub.configure", error):
                 self._fail("error", f"The plugin refused a setting: {error}")
             else:
                 self._fail("plugin_crash", _traceback(error))
