@@ -29,7 +29,7 @@ CODE = {name: eval(expression, vars(stage_code)) for name, expression in STAGES.
 EXECUTING = {"execute", "execute in docker", "execute on oceanbase", "execute on seekdb"}
 RENDERING = {"render", "render summary", "render dream"}
 # Imported inside functions that these runs never call.
-ONLY_SOMETIMES = {"catalog/locomo.py", "catalog/task_variables.py", "code_parsing.py"}
+ONLY_SOMETIMES = {"catalog/locomo.py", "catalog/task_variables.py", "code_parsing.py", "models/echoes.py"}
 PRINT_DIGESTS = f"""
 import json
 from harness import stage_code

@@ -4,9 +4,7 @@ import asyncio
 import marshal
 import os
 import random
-import shutil
 import socket
-import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -15,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import SetupError
+from harness.execution.bubblewrap_program import ISOLATION, TRIAL, installed_bubblewrap
 from harness.execution.guest.files import MAX_COPY_BYTES
 from harness.execution.guest.init import NAMESPACES
 from harness.execution.layout import (
@@ -41,8 +40,6 @@ BASE_ENVIRONMENT = {
     **NO_CALLS_HOME,
 }
 
-_ISOLATION = [f"--unshare-{kind}" for kind in ("user", "pid", "ipc", "uts", "net", "cgroup-try")]
-_ISOLATION += ["--uid", "0", "--gid", "0", "--cap-drop", "ALL", "--new-session"]
 _HOW_TO_GET_ONE = (
     "Workloads never run without a sandbox. Install bubblewrap 0.7 or later (`apt install bubblewrap`, or "
     "`make setup` where micromamba exists) and allow user namespaces "
@@ -52,12 +49,10 @@ _HOW_TO_GET_ONE = (
 
 def find_bubblewrap(supervisor: Supervisor) -> str:
     """The path of a bubblewrap that works on this machine."""
-    places = os.pathsep.join([os.environ.get("PATH", ""), f"{sys.prefix}/bin", f"{sys.base_prefix}/bin"])
-    if not (program := shutil.which("bwrap", path=places)):
+    if not (program := installed_bubblewrap()):
         raise SetupError(f"bubblewrap (bwrap) is not installed. {_HOW_TO_GET_ONE}")
     try:
-        mounts = ["--ro-bind", "/", "/", "--proc", "/proc", "--size", "4096", "--tmpfs", "/dev"]
-        supervisor.run("bubblewrap", [program, *_ISOLATION, *mounts, "true"])
+        supervisor.run("bubblewrap", [program, *TRIAL])
     except SetupError as error:
         raise SetupError(f"{error}\n{_HOW_TO_GET_ONE}") from None
     return program
@@ -168,7 +163,7 @@ class Sandboxes:
     def open(self, needs: TaskNeeds) -> Iterator[Sandbox]:
         init: list[str | Path] = [BASE_PYTHON, "-I", "-S", GUEST / "init.py"]
         options = [
-            *_ISOLATION,
+            *ISOLATION,
             "--as-pid-1",
             "--hostname",
             "sandbox",

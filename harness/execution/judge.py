@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from harness.catalog.workload import Spec, sessions_of
+from harness.credentials import provider_variables
 from harness.errors import SetupError, describe
 from harness.evidence.redaction import Redactor
 from harness.models.routing import routing_variables, settings_digest
@@ -71,7 +72,10 @@ def graded[Grading](model: str, asking: Coroutine[Any, Any, Grading]) -> Grading
     try:
         return asyncio.run(asking)
     except Exception as error:
-        raise SetupError(f"The judge {model} failed: {describe(error)}") from None
+        from harness.models.echoes import error_without_echoes
+
+        cause = error_without_echoes(describe(error), Redactor.from_environment(provider_variables(model)))
+        raise SetupError(f"The judge {model} failed: {cause}") from None
 
 
 def _with_judgements(replay: "Replay", judgements: "tuple[Judgement, ...]", judge: Judge | None) -> "Replay":

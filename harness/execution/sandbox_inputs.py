@@ -1,15 +1,13 @@
 """What a run's sandbox depends on beyond the workload: this machine's bubblewrap, or Docker's images."""
 
-import os
 import re
-import shutil
 import subprocess
-import sys
 from contextlib import suppress
 from functools import cache
 
 from harness.catalog.harbor_task import task_files
 from harness.catalog.workload import Workload
+from harness.execution.bubblewrap_program import TRIAL, installed_bubblewrap
 from harness.settings import SandboxChoice
 
 _AUTO_WITHOUT_BUBBLEWRAP = "auto, without bubblewrap"
@@ -47,10 +45,8 @@ def image_id(image: str) -> str | None:
 
 @cache
 def _bubblewrap_works() -> bool:
-    places = os.pathsep.join([os.environ.get("PATH", ""), f"{sys.prefix}/bin", f"{sys.base_prefix}/bin"])
-    program = shutil.which("bwrap", path=places) or "bwrap"
-    mounts = ("--ro-bind", "/", "/", "--proc", "/proc", "--size", "4096", "--tmpfs", "/dev")
-    return _output_of(program, "--unshare-user", "--unshare-pid", "--unshare-net", *mounts, "true") is not None
+    program = installed_bubblewrap()
+    return program is not None and _output_of(program, *TRIAL) is not None
 
 
 def _output_of(*command: str) -> str | None:
