@@ -96,7 +96,7 @@ def _read_chat(documents: list[Json]) -> _Answer:
 
 def _read_responses(documents: list[Json]) -> _Answer:
     states = [document.get("response", document) for document in documents]
-    response = next((state for state in reversed(states) if "output" in state), {})
+    response: Json = next((state for state in reversed(states) if "output" in state), {})
     items = response.get("output") or [document["item"] for document in documents if "item" in document]
     parts = [part for item in items if item["type"] == "message" for part in item.get("content") or ()]
     endings = [(response.get("incomplete_details") or {}).get("reason"), response.get("status")]
