@@ -46,6 +46,8 @@ def _sentence(model: type[BaseModel], document: Document, problem: ErrorDetails)
     location = _as_written(problem, document.data)
     context = problem.get("ctx", {})
     match problem["type"]:
+        case "extra_forbidden" if problem["input"] is None:
+            text = f"is not a key here. If a comma cut it from a text, quote that text. {_advice(model, location)}"
         case "extra_forbidden":
             text = f"is not a key here. {_advice(model, location)}"
         case "string_type" if problem["input"] is None:

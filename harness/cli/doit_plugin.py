@@ -10,6 +10,7 @@ from doit.cmd_base import Command
 from doit.exceptions import InvalidDodoFile
 
 from harness.cli.main import COMMANDS, main
+from harness.cli.process import replace_standard_streams
 from harness.errors import HarnessError, suggest
 
 
@@ -33,6 +34,7 @@ class Run(Command):  # type: ignore[misc]
     doc_purpose = "run acceptance, or the chain of one task that `doit list` shows"
 
     def parse_execute(self, _: list[str]) -> NoReturn:
+        replace_standard_streams()
         arguments = sys.argv[2:] if sys.argv[1:2] == ["run"] else sys.argv[1:]
         if arguments and not arguments[0].startswith("-"):
             stage, _colon, target = arguments.pop(0).partition(":")
