@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: setup acceptance harness-compose-acceptance test e2e-test lint benchmark
+.PHONY: setup acceptance harness-compose-acceptance test e2e-test lint benchmark mutation
 
 setup: .venv/ready
 
@@ -28,3 +28,6 @@ lint: setup
 
 benchmark: setup
 	$(BIN)/python benchmarks/speed.py $(ARGS)
+
+mutation: setup
+	$(BIN)/python -u -m mutation $(ARGS)

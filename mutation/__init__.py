@@ -1,0 +1,1 @@
+"""Measures the catalog by the bugs that it finds in PowerContext's own source. See docs/mutation.md."""
