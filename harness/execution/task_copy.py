@@ -19,14 +19,19 @@ def copy_task(workload: Workload, into: Path) -> Path:
     assert workload.task_folder
     digest = workload.task_digest  # first, as it downloads a registry task that is not yet here
     source, copy = workload.task_folder, into / workload.task_folder.name
-    # What looks like an editor's leftover belongs to the task if its author pinned it.
-    has_strays = any(is_stray(entry.name) for _, entry in walk(source, _nothing))
-    keeps_strays = has_strays and saved_checksum(source) == spec.dataset.checksum
-    copy_files(source, copy, _nothing if keeps_strays else is_stray)
+    copy_files(source, copy, _nothing if keeps_strays(workload) else is_stray)
     if tree_digest(copy, is_stray) != digest:
         raise SetupError(f"{source} was edited after this command began. Run it again.")
     write_files(copy, rewritten_files(copy))
     return copy
+
+
+def keeps_strays(workload: Workload) -> bool:
+    """What looks like an editor's leftover belongs to the task if its author pinned it."""
+    if isinstance(workload.spec, Scenario) or not (source := workload.task_folder):
+        return False
+    has_strays = any(is_stray(entry.name) for _, entry in walk(source, _nothing))
+    return has_strays and saved_checksum(source) == workload.spec.dataset.checksum
 
 
 def _nothing(_name: str) -> bool:

@@ -7,6 +7,7 @@ from harness.catalog.validation import problem_at
 from harness.catalog.workload import Workload
 from harness.errors import InputError
 from harness.evaluation.intent import judge_blocks
+from harness.execution.run_secrets import refuse_collisions
 from harness.graph.freshness import Plan, Stage
 from harness.graph.validating import contradictions, problems_as_written, problems_of_task
 from harness.settings import judge_model
@@ -17,6 +18,9 @@ def check_workloads(stale: Sequence[Plan]) -> None:
     # Of a workload's targets, the one with the most to do stands for all.
     plans = {each.target.workload.id: each for each in sorted(stale, key=lambda each: each.first_stage, reverse=True)}
     _refuse([problem for plan in plans.values() for problem in _problems(plan)])
+    for plan in plans.values():
+        if plan.first_stage is Stage.EXECUTE and plan.target.workload.registry_dataset:  # its files are here only now
+            refuse_collisions(plan.target.conditions.redactor, [plan.target.workload])
 
 
 def check_expectations(workload: Workload) -> None:
