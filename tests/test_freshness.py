@@ -137,6 +137,14 @@ def test_whatever_reruns_says_why_and_nothing_else_is_written(copy):
     assert "evaluating sqlite/a: the expectations changed" in copy.acceptance().expect(1).text
 
 
+def test_what_looks_like_a_leftover_counts_once_it_is_pinned(project):
+    project.task("a", remember("The cache is Valkey."), evaluation=EVALUATION, files={"tests/expected~": "Valkey"})
+    project.acceptance().expect(0)
+    assert project.status() == {"sqlite/a": "nothing"}
+    project.write("tasks/a/tests/expected~", "Redis")
+    assert project.status() == {"sqlite/a": "execute"}
+
+
 def test_a_judgement_counts_only_for_the_address_that_made_it(copy):
     session = {"input": "Remember this: the cache is Valkey.", "expected_answer": "Noted."}
     copy.scenario("b", session, categories=["model"], evaluation={"judge": "blocking"})

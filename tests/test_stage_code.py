@@ -28,8 +28,8 @@ STAGES = {
 CODE = {name: eval(expression, vars(stage_code)) for name, expression in STAGES.items()}
 EXECUTING = {"execute", "execute in docker", "execute on oceanbase", "execute on seekdb"}
 RENDERING = {"render", "render summary", "render dream"}
-# Imported inside functions that these runs never call.
-ONLY_SOMETIMES = {"catalog/locomo.py", "catalog/task_variables.py", "code_parsing.py", "models/echoes.py"}
+# What is imported inside functions that a plain run never calls, and all that these import in turn.
+ONLY_SOMETIMES = Code(("catalog/locomo.py", "catalog/task_variables.py", "code_parsing.py", "models/echoes.py")).modules
 PRINT_DIGESTS = f"""
 import json
 from harness import stage_code

@@ -9,7 +9,7 @@ from harness.evidence.files import REPLAY, Stamp, write_json
 from harness.execution.executor import Executor
 from harness.execution.judge import Judge
 from harness.execution.sandbox_inputs import images_of, runs_in_container
-from harness.graph.freshness import Plan, Stage
+from harness.graph.freshness import Plan, Stage, digest_with_strays
 
 if TYPE_CHECKING:
     from harness.evidence.reading import StoredReplay
@@ -65,12 +65,15 @@ class Chain:
 
     def _notes(self, replay: "Replay") -> dict[str, Any]:
         from harness.evaluation.arms import timed_out
+        from harness.execution.task_copy import keeps_strays
 
         target, catalog = self.target, self.target.catalog.resolve()
         # `rescore` finds the current manifest by the first if it moved with the output, and else by the second.
         notes: dict[str, Any] = {"catalog": [os.path.relpath(catalog, target.folder.resolve()), str(catalog)]}
         if target.attempt.arm:
             notes["timed_out"] = timed_out(replay)
+        if keeps_strays(target.workload):
+            notes["strays"] = digest_with_strays(target.workload)
         if replay.environment.sandbox and runs_in_container(target.workload, target.inputs["sandbox"]):
             notes["container code"] = stage_code.execute("docker").digest
             notes["images"] = {} if target.conditions.scheduler else images_of(target.workload)

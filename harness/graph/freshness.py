@@ -12,7 +12,8 @@ from enum import IntEnum
 
 from harness import stage_code
 from harness.catalog.manifest import OutcomeEvaluation
-from harness.catalog.workload import Spec
+from harness.catalog.workload import Spec, Workload
+from harness.digests import tree_digest
 from harness.evidence.files import EVALUATION, REPLAY, REPORT, Stamp, Unusable, read_stamp
 from harness.execution.judge import Judge
 from harness.execution.sandbox_inputs import image_id
@@ -73,7 +74,7 @@ def plan(target: Target, *, force: bool = False) -> Plan:
     replay = _fresh(target, REPLAY, target.inputs)
     if isinstance(replay, str):
         return Plan(target, Stage.EXECUTE, replay)
-    if reason := _why_not_reusable(replay, spec):
+    if reason := _why_not_reusable(replay, target.workload):
         return Plan(target, Stage.EXECUTE, reason)
     evaluation = _fresh(
         target, EVALUATION, evaluation_inputs(replay.seal, target.workload.expectations_digest, Judge.of(spec))
@@ -91,12 +92,19 @@ def changes(recorded: dict[str, str], current: dict[str, str]) -> str | None:
     return f"{' and '.join(changed)} changed" if changed else None
 
 
-def _why_not_reusable(replay: Stamp, spec: Spec) -> str | None:
+def digest_with_strays(workload: Workload) -> str | None:
+    """For a task whose checksum covers files that look like an editor's leftovers. Only its run finds that out."""
+    return tree_digest(workload.task_folder) if workload.task_folder and not workload.registry_dataset else None
+
+
+def _why_not_reusable(replay: Stamp, workload: Workload) -> str | None:
     """Why a replay whose inputs are unchanged must be made again."""
     # An arm that ran out of time has its result. Trying it again until it finishes would flatter that arm.
-    step_is_a_result = _expects_failure(spec) or replay.notes.get("timed_out")
+    step_is_a_result = _expects_failure(workload.spec) or replay.notes.get("timed_out")
     if replay.notes["failure"] not in (None, "build", "step" if step_is_a_result else None):
         return "the last run ended in an error"
+    if (strays := replay.notes.get("strays")) and strays != digest_with_strays(workload):
+        return "the task changed"
     # A container's inputs are noted after the run: only then is a registry task here, and its image pulled.
     if (code := replay.notes.get("container code")) and code != stage_code.execute("docker").digest:
         return "the Docker sandbox's code changed"
