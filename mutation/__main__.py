@@ -17,7 +17,8 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("--seed", type=int, default=1, help="decides the mutants (default: 1)")
     add("--count", type=positive, default=60, help="how many mutants (default: 60)")
-    add("--only", type=positive, nargs="+", action="extend", metavar="N", help="run just these mutants, afresh")
+    add("--only", type=positive, nargs="+", action="extend", metavar="N", help="run just these mutants of the seed")
+    add("--force", action="store_true", help="ignore the mutants' earlier results")
     add("--coverage", action="store_true", help="report the lines that are reached, and run no mutant")
     add("--list", action="store_true", help="show the mutants, and run nothing")
     add("--manifest", metavar="FILE|DIR", help="default: the built-in catalog")
@@ -69,9 +70,10 @@ def run(options: argparse.Namespace, workspace: Workspace) -> None:
     checkout, page = workspace.copy(source, "mutant", rules["release"]), options.output / f"seed-{options.seed}.md"
     page = page.with_stem(f"{page.stem}-only") if options.only else page
     trials = Trials(workspace, checkout, coverage, workspace.folder / f"mutants-{build}", options.timeout)
+    repeat = ["accepted", "rejected", "error"] if options.force else ["error"] if options.only else []
     outcomes: list[Outcome] = []
     for number, mutant in mutants.items():
-        outcomes.append(trials.run(number, mutant, afresh=bool(options.only)))
+        outcomes.append(trials.run(number, mutant, repeat))
         print(report.progress(outcomes[-1]))
         heading = f"# Seed {options.seed}, after {len(outcomes)} of {len(mutants)}\n\n{report.score(outcomes)}"
         page.write_text(f"{heading}\n\n{report.details(outcomes, ('survived', 'error', 'rejected'))}", encoding="utf-8")

@@ -19,8 +19,8 @@ def coverage_summary(subject: Subject, coverage: Coverage) -> str:
     if coverage.unselected:
         others = coverage.unselected | coverage.start_up
         added = _reached(functions, coverage.lines | others) - _reached(functions, others)
-        rows += ["", f"They add {added:,} lines to those of the other workloads, as those were last measured."]
-        rows += [f"With those: {_share(functions, coverage.lines | others)} lines."]
+        rows += ["", f"Lines that no other workload reached when it was last measured: {added:,}."]
+        rows += [f"With the other workloads: {_share(functions, coverage.lines | others)} lines."]
     for name, result in coverage.left_out.items():
         rows += ["", f"Left out, as the unchanged build gets '{result.verdict}': {name}: {result.headline}"]
     return "\n".join(rows)

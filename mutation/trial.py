@@ -3,7 +3,7 @@
 import json
 import shutil
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -60,7 +60,8 @@ class Trials:
     seconds: float
     """The limit for one mutant."""
 
-    def run(self, number: int, mutant: Mutant, *, afresh: bool) -> Outcome:
+    def run(self, number: int, mutant: Mutant, repeat: Container[str]) -> Outcome:
+        """Earlier results stand, except for the verdicts in `repeat`."""
         began = time.monotonic()
         folder = self.folder / digest(mutant.function.file + mutant.text)
         record = folder / "results.json"
@@ -68,7 +69,7 @@ class Trials:
         killers = [name for name, (_, verdict, _) in kept.items() if verdict == "rejected"]
         reaching = self.coverage.reaching(mutant.function, mutant.statement)
         versions = {name: self.coverage.workloads[name].version for name in reaching}
-        results = {} if afresh else still_valid(kept, versions)
+        results = {name: each for name, each in still_valid(kept, versions).items() if each.verdict not in repeat}
         file, is_first = self.checkout / mutant.function.file, True
         file.write_text(mutant.text, encoding="utf-8")
         with self.workspace.discarding_builds():
