@@ -93,8 +93,8 @@ def _sources() -> dict[str, _Source]:
             content = (PACKAGE / path).read_bytes()
             keys[path] = f"{path} {hashlib.sha256(content).hexdigest()}"  # it may have been edited just now
             known[keys[path]] = parse(path, content)
-        with suppress(OSError):  # a cache may be read-only
-            store.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(OSError):  # a cache may be read-only, and is not made until something is built
+            store.parent.mkdir(exist_ok=True)
             store.write_text(json.dumps({parser: {key: known[key] for key in keys.values()}}))
     return {path: _Source(*known[key]) for path, key in keys.items()}
 

@@ -48,6 +48,7 @@ def changed_by(tmp_path_factory):
     """Edits files in a copy of the package, keeping their timestamps, and names the stages whose digests changed."""
     folder = tmp_path_factory.mktemp("copy")
     shutil.copytree(ROOT / "harness", folder / "harness")
+    (folder / "cache").mkdir()
 
     def changed(edits):
         originals = {path: (path.read_bytes(), path.stat()) for path in (folder / "harness" / name for name in edits)}
