@@ -109,7 +109,7 @@ class Workspace:
             finally:
                 _stop(harness)
         if not junit.exists():
-            raise Failure(f"{' '.join(log.read_text().splitlines()[-3:])} See {log}")
+            raise Failure(f"{' '.join(log.read_text().splitlines()[-3:]).removeprefix('error: ')} See {log}")
         return read_junit(junit.read_text(encoding="utf-8"))
 
     @contextmanager
