@@ -1,6 +1,7 @@
 """The runtime: a virtual environment with one PowerContext build, its Bub plugin, and Bub.
 
-Third-party packages lie in a layer of their own that builds share, so an edit to a checkout costs seconds.
+Third-party packages lie in a layer of their own that builds share, and an edited checkout starts from a copy of
+its last runtime.
 """
 
 import os
@@ -8,6 +9,7 @@ import re
 import shutil
 import sys
 import tomllib
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,8 +18,10 @@ from harness.cache import READY, Announce, cached, is_ready
 from harness.digests import digest_of, file_sha256
 from harness.errors import SetupError
 from harness.settings import cache_folder, setting
+from harness.system import runtime_reuse
 from harness.system.builds import PLUGIN_FOLDER, Build, Checkout, GitCommit, Release, git_environment, source_digest
 from harness.system.processes import Supervisor
+from harness.system.runtime_reuse import Origin
 
 AGENT_REQUIREMENTS = Path(__file__).with_name("requirements.in")
 PINS = Path(__file__).with_name("pins.txt")
@@ -43,6 +47,9 @@ class Runtime:
         """The shared layer's site-packages."""
         return Path((self.folder / _LAYER_LINK).read_text())
 
+    def has_its_layer(self) -> bool:
+        return is_ready(self.dependencies.parents[2])
+
     @property
     def dependencies_python(self) -> Path:
         """A Python that has Bub, and nothing of PowerContext."""
@@ -59,12 +66,13 @@ class Runtime:
 
 
 def ensure_runtime(build: Build, supervisor: Supervisor, announce: Announce) -> Runtime:
-    recipe = [_PLACE, str(cache_folder()), *map(file_sha256, (PINS, AGENT_REQUIREMENTS, Path(__file__)))]
+    inputs = (PINS, AGENT_REQUIREMENTS, Path(__file__), Path(runtime_reuse.__file__))
+    recipe = digest_of([_PLACE, str(cache_folder()), *map(file_sha256, inputs)])
     key = f"{build.identity[:12]}-{digest_of([build.identity, recipe])[:10]}"
-    fill = _Builder(build, supervisor, announce).fill
+    fill = _Builder(build, recipe, supervisor, announce).fill
     while True:
         runtime = Runtime(build, cached("runtimes", key, f"the runtime for PowerContext {build.label}", fill, announce))
-        if is_ready(runtime.dependencies.parents[2]):
+        if runtime.has_its_layer():
             return runtime
         (runtime.folder / READY).unlink(missing_ok=True)  # its shared layer was removed, so build both again
 
@@ -72,57 +80,73 @@ def ensure_runtime(build: Build, supervisor: Supervisor, announce: Announce) -> 
 @dataclass(frozen=True)
 class _Builder:
     build: Build
+    recipe: str
     supervisor: Supervisor
     announce: Announce
 
     def fill(self, folder: Path) -> None:
         work = self.supervisor.folder("build")
-        core, plugin = self._sources(work)
+        if isinstance(self.build, Release):
+            return self._install_all(folder, work, *self._release_requirements(self.build.version, work))
+        checkout = self.build.folder if isinstance(self.build, Checkout) else self._clone(self.build, work)
+        source = snapshot_checkout(checkout, work / "source")
+        if isinstance(self.build, Checkout) and source_digest(source) != self.build.identity:
+            raise SetupError(f"{checkout} changed while it was being built. Run the command again.")
+        origin = Origin(self.recipe, runtime_reuse.file_digests(source))
+        # The build takes its version from git or from PKG-INFO, and a snapshot has no git.
+        version = None if (source / "PKG-INFO").exists() else self._version(checkout)
+        if version:
+            (source / "PKG-INFO").write_text(f"Metadata-Version: 2.1\nName: powercontext\nVersion: {version}\n")
+        if not self._update_a_copy(folder, source, origin):
+            plugin = f"powercontext-bub @ {(source / PLUGIN_FOLDER).as_uri()}"
+            self._install_all(folder, work, f"powercontext[server,cli,seekdb] @ {source.as_uri()}", plugin)
+        elif version:
+            runtime_reuse.set_version(folder / SITE_PACKAGES, version)
+        return origin.write(folder)
+
+    def _install_all(self, folder: Path, work: Path, core: str, plugin: str) -> None:
         layer = self._dependency_layer(work, core, plugin)
-        self._uv("venv", "--python", BASE_PYTHON, "--no-project", folder)
+        self._uv("venv", "--python", BASE_PYTHON, "--no-project", "--relocatable", folder)
         self._install("--python", folder, core.replace("[server,cli,seekdb]", ""), plugin)
         self._install("--python", folder, "--target", folder / "runner-sdk", RUNNER_SDK)
         (folder / _LAYER_LINK).write_text(str(layer / SITE_PACKAGES))
 
-    def _sources(self, work: Path) -> tuple[str, str]:
-        """Requirements for the server and for the plugin, both from the same source."""
-        match self.build:
-            case Release(version):
-                # The plugin is published only inside the source package. A lock file says where the index keeps that.
-                (work / "release.in").write_text(f"powercontext=={version}")
-                self._compile(work / "release.in", "--no-deps", "--output-file", work / "pylock.toml")
-                (package,) = tomllib.loads((work / "pylock.toml").read_text())["packages"]
-                if "sdist" not in package:
-                    raise SetupError(f"The package index has no source package of PowerContext {version}.")
-                archive = package["sdist"].get("url") or (work / package["sdist"]["path"]).as_uri()
-                plugin = f"powercontext-bub @ {archive}#subdirectory={PLUGIN_FOLDER}"
-                return f"powercontext[server,cli,seekdb]=={version}", plugin
-            case Checkout(folder, identity):
-                source = snapshot_checkout(folder, work / "source")
-                if source_digest(source) != identity:
-                    raise SetupError(f"{folder} changed while it was being built. Run the command again.")
-                self._declare_version(source, folder)
-            case GitCommit(url, commit):
-                clone = work / "clone"
-                self._git(work, "clone", "--quiet", "--no-checkout", "--filter=blob:none", "--", url, clone)
-                self._git(clone, "fetch", "--quiet", "origin", commit)
-                self._git(clone, "checkout", "--quiet", commit)
-                source = snapshot_checkout(clone, work / "source")
-                self._declare_version(source, clone)
-        plugin = f"powercontext-bub @ {(source / PLUGIN_FOLDER).as_uri()}"
-        return f"powercontext[server,cli,seekdb] @ {source.as_uri()}", plugin
+    def _update_a_copy(self, folder: Path, source: Path, origin: Origin) -> bool:
+        """Copies an earlier runtime, and installs the edited modules in it. False if none is alike enough."""
+        for earlier in (marker.parent for marker in folder.parent.glob(f"*/{READY}")):
+            with suppress(FileNotFoundError):  # it is a release's, or was pruned just now
+                edited = runtime_reuse.edited_modules(Origin.read(earlier), origin, earlier / SITE_PACKAGES)
+                if edited is None or not (is_ready(earlier) and Runtime(self.build, earlier).has_its_layer()):
+                    continue
+                runtime_reuse.copy_runtime(earlier, folder)
+                for name, place in edited.items():
+                    runtime_reuse.install_module(source / name, folder / SITE_PACKAGES / place)
+                return True
+        return False
 
-    def _declare_version(self, snapshot: Path, checkout: Path) -> None:
-        """The build takes its version from git or from PKG-INFO, and a snapshot has no git."""
-        if not (snapshot / "PKG-INFO").exists():
-            tags = (
-                self._git(checkout, "tag", "--merged", "HEAD", "--sort=-v:refname")
-                if (checkout / ".git").exists()
-                else ""
-            )
-            nearest = re.search(r"^(?:powercontext-)?v?(\d+\.\d+\.\d+)$", tags, re.MULTILINE)
-            version = f"{nearest[1] if nearest else '0.0.0'}+{self.build.identity[:8]}"
-            (snapshot / "PKG-INFO").write_text(f"Metadata-Version: 2.1\nName: powercontext\nVersion: {version}\n")
+    def _release_requirements(self, version: str, work: Path) -> tuple[str, str]:
+        """For the server and for the plugin, which is published only inside the source package."""
+        (work / "release.in").write_text(f"powercontext=={version}")
+        self._compile(work / "release.in", "--no-deps", "--output-file", work / "pylock.toml")
+        (package,) = tomllib.loads((work / "pylock.toml").read_text())["packages"]
+        if "sdist" not in package:
+            raise SetupError(f"The package index has no source package of PowerContext {version}.")
+        archive = package["sdist"].get("url") or (work / package["sdist"]["path"]).as_uri()
+        plugin = f"powercontext-bub @ {archive}#subdirectory={PLUGIN_FOLDER}"
+        return f"powercontext[server,cli,seekdb]=={version}", plugin
+
+    def _clone(self, commit: GitCommit, work: Path) -> Path:
+        clone = work / "clone"
+        self._git(work, "clone", "--quiet", "--no-checkout", "--filter=blob:none", "--", commit.url, clone)
+        self._git(clone, "fetch", "--quiet", "origin", commit.identity)
+        self._git(clone, "checkout", "--quiet", commit.identity)
+        return clone
+
+    def _version(self, checkout: Path) -> str:
+        has_git = (checkout / ".git").exists()
+        tags = self._git(checkout, "tag", "--merged", "HEAD", "--sort=-v:refname") if has_git else ""
+        nearest = re.search(r"^(?:powercontext-)?v?(\d+\.\d+\.\d+)$", tags, re.MULTILINE)
+        return f"{nearest[1] if nearest else '0.0.0'}+{self.build.identity[:8]}"
 
     def _dependency_layer(self, work: Path, core: str, plugin: str) -> Path:
         (work / "wanted.in").write_text(f"{core}\n{plugin}\n")
