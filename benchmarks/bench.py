@@ -17,9 +17,9 @@ from pathlib import Path
 import psutil
 import yaml
 
-from harness.settings import NO_CALLS_HOME, default_catalog
+from harness.config import NO_CALLS_HOME, default_catalog
+from harness.plumbing.processes import Supervisor
 from harness.system.builds import resolve_build
-from harness.system.processes import Supervisor
 from harness.system.runtime import ensure_runtime
 
 ROOT = Path(__file__).parent.parent

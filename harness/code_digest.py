@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from harness.digests import PACKAGE, digest_of, file_sha256, walk
-from harness.settings import cache_folder
+from harness.config import cache_folder
+from harness.plumbing.digests import PACKAGE, digest_of, file_sha256, walk
 
 _DISTRIBUTIONS = {"yaml": "pyyaml", "opentelemetry": "opentelemetry_sdk"}  # the others are named as they are imported
 _SHAPE_NO_RESULT = {"rich", "uv"}  # one draws progress, and the other installs what is pinned

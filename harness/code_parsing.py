@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from importlib.util import resolve_name
 
-from harness.digests import PACKAGE
+from harness.plumbing.digests import PACKAGE
 
 _FILE_NAME = re.compile(r"[\w.-]+(/[\w.-]+)*")
 _COMMENT_LINE = re.compile(rb"(?m)^[ \t]*(#.*)?\n")

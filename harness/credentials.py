@@ -2,7 +2,7 @@
 
 import re
 
-from harness.settings import external_server_url, judge_model, prefixed
+from harness.config import external_server_url, judge_model, prefixed
 
 # pydantic-ai's providers read <PROVIDER>_API_KEY and <PROVIDER>_BASE_URL, and some read these too.
 _FURTHER_VARIABLES = {

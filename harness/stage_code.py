@@ -7,17 +7,17 @@ from harness.code_digest import Code
 # Code that counts only for the targets that use it, by the name of its sandbox or database.
 OPTIONAL = {
     "docker": (
-        "execution/docker.py",
-        "execution/docker_environment.py",
-        "execution/docker_kit.py",
-        "execution/guest/container.py",
-        "execution/guest/pack_python.py",
-        "execution/guest/tunnel.py",
+        "sandboxes/docker/container.py",
+        "sandboxes/docker/environment.py",
+        "sandboxes/docker/kit.py",
+        "sandboxes/guest/container.py",
+        "sandboxes/guest/pack_python.py",
+        "sandboxes/guest/tunnel.py",
     ),
-    "seekdb": ("system/seekdb.py",),
-    "oceanbase": ("system/oceanbase.py",),
+    "seekdb": ("system/databases/seekdb.py",),
+    "oceanbase": ("system/databases/oceanbase.py",),
     # No target names this. A cluster only carries a run, and each worker checks that it has the same inputs.
-    "dask": ("execution/cluster.py", "execution/worker.py"),
+    "dask": ("execution/executors/cluster.py", "execution/executors/worker.py"),
 }
 
 _RENDERING = ("report/rendering.py", "report/templates")
@@ -28,7 +28,7 @@ _SUMMING_UP = ("graph/summary.py", "graph/comparing.py")
 @cache
 def execute(*used: str) -> Code:
     """Runs a workload and stores its replay, with the sandboxes and databases that are `used`."""
-    return Code(("catalog/loading.py", "execution/executor.py", "evidence/store.py"), without=_unused(used))
+    return Code(("catalog/loading.py", "execution/executors/executor.py", "evidence/store.py"), without=_unused(used))
 
 
 EVALUATE = Code(("graph/scoring.py",), without=_RENDERING)
@@ -40,11 +40,11 @@ RENDER_SUMMARY = Code((*_SUMMING_UP, *_PAGES), without=("graph/targets.py",))
 @cache
 def record_dream(*used: str) -> Code:
     """Records a Dream bundle. No agent takes part, and each fixture is an input of its own target only."""
-    no_part = ("execution/collector.py", "execution/bubblewrap.py", "evolution/fixtures", "evolution/reporting.py")
-    return Code(("evolution/running.py", "evolution/shadow.py"), without=(*no_part, "graph", *_unused(used)))
+    no_part = ("execution/collector.py", "sandboxes/bubblewrap/sandbox.py", "dream/fixtures", "dream/reporting.py")
+    return Code(("dream/running.py", "dream/shadow.py"), without=(*no_part, "graph", *_unused(used)))
 
 
-RENDER_DREAM = Code(("evolution/reporting.py", *_RENDERING))
+RENDER_DREAM = Code(("dream/reporting.py", *_RENDERING))
 
 
 def _unused(used: tuple[str, ...]) -> tuple[str, ...]:

@@ -9,12 +9,12 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from harness import settings
+from harness import config as settings
 from harness.errors import SetupError
-from harness.execution.docker import Containers
-from harness.system.oceanbase import URL_SETTING
-from harness.system.private_servers import free_ports
-from harness.system.processes import Supervisor
+from harness.plumbing.processes import Supervisor
+from harness.sandboxes.docker.container import Containers
+from harness.system.databases.oceanbase import URL_SETTING
+from harness.system.servers.private import free_ports
 
 ROOT = Path(__file__).resolve().parent.parent
 ACCEPTANCE = [str(Path(sys.executable).with_name("powercontext-e2e")), "acceptance", *sys.argv[1:]]

@@ -16,7 +16,7 @@ from support import Project, ask, remember
 from harness.campaign.model import read_campaign
 from harness.campaign.records import status_of
 from harness.campaign.store import open_store, store_url
-from harness.system.seekdb import running_seekdb
+from harness.system.databases.seekdb import running_seekdb
 
 TOKEN = "a-patrol-token-for-tests"
 SEEDS = {

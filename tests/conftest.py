@@ -7,9 +7,9 @@ import httpx
 import pytest
 from support import Project
 
+from harness.config import NO_CALLS_HOME
 from harness.execution.conditions import Conditions
-from harness.execution.rig import Rig
-from harness.settings import NO_CALLS_HOME
+from harness.execution.executors.local import Rig
 from harness.system.builds import resolve_build
 from harness.system.runtime import snapshot_checkout
 

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from harness.system.local_http import Request, json_response
+from harness.plumbing.local_http import Request, json_response
 
 REMEMBER, PREPARE = "POST /v1/memory/remember", "POST /v1/context/prepare"
 LIST, FORGET, REVISE = "POST /v1/atomic-memory/list", "POST /v1/atomic-memory/lifecycle", "PUT /v1/scopes/"

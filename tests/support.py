@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 import yaml
 
-from harness.system.local_http import Response, error_response, json_response, serving
+from harness.plumbing.local_http import Response, error_response, json_response, serving
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent

@@ -11,10 +11,10 @@ from itertools import groupby
 from statistics import median
 from typing import Self
 
+from harness.analysis.statistics import Rate
 from harness.campaign.model import Campaign
 from harness.campaign.plan import written_duration
 from harness.campaign.records import Run, Session
-from harness.evaluation.statistics import Rate
 
 MAX_PERIODS = 48
 _FEWEST_FOR_DRIFT = 6

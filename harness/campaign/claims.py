@@ -12,7 +12,7 @@ from harness.campaign.lifecycle import lock
 from harness.campaign.model import Campaign
 from harness.campaign.store import STORE_VARIABLE, Record, Store, store_url
 from harness.campaign.tables import runs
-from harness.settings import setting
+from harness.config import setting
 
 type Key = dict[str, Any]
 

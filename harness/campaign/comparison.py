@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from harness.analysis.statistics import CONFIDENCE, Conclusion, Rate, fisher_p_value
 from harness.campaign.analysis import Analysis, Tally
-from harness.evaluation.statistics import CONFIDENCE, Conclusion, Rate, fisher_p_value
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from harness.campaign.model import Campaign, Setup
 from harness.campaign.plan import CampaignPlan, checked_plan
 from harness.campaign.store import Store
 from harness.campaign.turns import turn_workload
+from harness.catalog.documents.validation import problem_at
+from harness.catalog.documents.yaml_text import Document
 from harness.catalog.loading import load_catalog
-from harness.catalog.validation import problem_at
 from harness.catalog.workload import Workload
-from harness.catalog.yaml_text import Document
 from harness.errors import InputError, suggest
 from harness.evidence.redaction import Redactor
 from harness.execution.conditions import Conditions

@@ -9,15 +9,15 @@ from harness.campaign.creation import check_runnable, conditions_of, server_name
 from harness.campaign.folder import check_report_files
 from harness.campaign.model import Campaign
 from harness.campaign.tables import PRIVATE
+from harness.catalog.documents.yaml_text import Document
 from harness.catalog.loading import load_catalog, load_workload
 from harness.catalog.workload import Workload
-from harness.catalog.yaml_text import Document
 from harness.errors import InputError, SetupError
 from harness.evidence.redaction import Redactor
-from harness.execution.executor import Executor, open_executor
-from harness.execution.rig import Rig
-from harness.execution.task_needs import TaskNeeds
-from harness.locks import exclusive
+from harness.execution.executors.executor import Executor, open_executor
+from harness.execution.executors.local import Rig
+from harness.plumbing.locks import exclusive
+from harness.sandboxes.needs import TaskNeeds
 
 
 class Deployment:

@@ -7,7 +7,7 @@ from harness.evidence.files import EVALUATION, REPLAY, REPORT, write_artifacts
 from harness.evidence.ownership import ANY_NEW_FILE, HTML_OPENING, plain_content, refuse_users_files
 from harness.evidence.stamps import COMMENT_OPENING, stamped_page
 from harness.evidence.store import keep_unverified
-from harness.locks import exclusive
+from harness.plumbing.locks import exclusive
 
 HTML_REPORT = "report.html"
 _OPENINGS = {

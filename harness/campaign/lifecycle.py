@@ -12,8 +12,8 @@ from harness.campaign.plan import CampaignPlan
 from harness.campaign.store import Store
 from harness.campaign.tables import ENDED, UNSETTLED, analyses, campaigns, runs, sessions, turns
 from harness.catalog.workload import Workload
-from harness.digests import digest_of
 from harness.errors import InputError
+from harness.plumbing.digests import digest_of
 
 
 def lock(connection: Connection, campaign_id: str, *statuses: str) -> int | None:

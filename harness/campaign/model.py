@@ -11,9 +11,9 @@ from sqlalchemy import select
 from harness.campaign.plan import CampaignPlan
 from harness.campaign.store import Record, Store
 from harness.campaign.tables import campaigns
+from harness.config import SandboxChoice
 from harness.errors import InputError, suggest
 from harness.graph.targets import CAMPAIGNS
-from harness.settings import SandboxChoice
 
 
 class NotFound(InputError):

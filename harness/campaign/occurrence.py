@@ -14,7 +14,7 @@ from harness.campaign.store import Record, Store, patiently
 from harness.campaign.tables import INTERRUPTED, runs
 from harness.errors import describe
 from harness.evaluation.result import Evaluation
-from harness.execution.executor import Order
+from harness.execution.executors.executor import Order
 from harness.graph.chain import Chain
 from harness.graph.freshness import Plan, Stage
 from harness.graph.preflight import check_workloads

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainSerializer, PlainValidator, WithJsonSchema, model_validator
 
+from harness.catalog.documents.validation import problem_at, validated
+from harness.catalog.documents.yaml_text import Document, Location
 from harness.catalog.fields import Name, Share, Strict, Text, require_unique
-from harness.catalog.validation import problem_at, validated
-from harness.catalog.yaml_text import Document, Location
 from harness.errors import InputError
 
 MAX_RUNS = 100_000

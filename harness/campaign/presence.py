@@ -14,7 +14,7 @@ from sqlalchemy import delete, insert, select, update
 from harness.campaign.claims import finish_run, key_of
 from harness.campaign.store import Store
 from harness.campaign.tables import INTERRUPTED, analyses, runs, schedulers, turns
-from harness.settings import cache_folder
+from harness.config import cache_folder
 
 LEASE_SECONDS = 120
 _BEATS_PER_LEASE = 12

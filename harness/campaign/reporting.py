@@ -6,6 +6,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from harness.analysis.statistics import Rate
 from harness.campaign.analysis import Analysis, Tally, listed_counts
 from harness.campaign.folder import HTML_REPORT, write_report_files
 from harness.campaign.model import Campaign, timestamp
@@ -15,7 +16,6 @@ from harness.campaign.records import Session, read_runs, read_sessions
 from harness.campaign.review import sample
 from harness.campaign.store import Store
 from harness.campaign.tables import PRIVATE
-from harness.evaluation.statistics import Rate
 from harness.evidence.files import REPORT
 from harness.report.html import render_html
 from harness.report.rendering import render_markdown

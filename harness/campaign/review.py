@@ -9,9 +9,9 @@ from harness.campaign.model import Campaign
 from harness.campaign.records import Review, Session, read_sessions
 from harness.campaign.store import Store
 from harness.campaign.tables import sessions
-from harness.digests import digest_of
+from harness.config import judge_model
 from harness.evidence.redaction import Redactor
-from harness.settings import judge_model
+from harness.plumbing.digests import digest_of
 
 _RUBRIC = (
     "The input is a user's goal. The output is that user's conversation with an assistant, which starts each turn "

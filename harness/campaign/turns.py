@@ -10,11 +10,11 @@ from harness.campaign.claims import claim, key_of
 from harness.campaign.lifecycle import lock
 from harness.campaign.store import Record, Store, patiently
 from harness.campaign.tables import INTERRUPTED, MAX_TURN_CHARACTERS, UNSETTLED, sessions, turns
+from harness.catalog.documents.yaml_text import Document
 from harness.catalog.scenario import Scenario
 from harness.catalog.workload import Workload
-from harness.catalog.yaml_text import Document
 from harness.errors import describe
-from harness.execution.executor import Order
+from harness.execution.executors.executor import Order
 
 if TYPE_CHECKING:
     from harness.campaign.deployment import Deployment

@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from harness.catalog.cut_text import CutText
+from harness.catalog.documents.cut_text import CutText
 
 MAX_QUERY_CHARACTERS = 8192  # PowerContext's own limit
 

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from harness.catalog.documents.validation import validated
+from harness.catalog.documents.yaml_text import Document, read_yaml
 from harness.catalog.manifest import Manifest
 from harness.catalog.scenario import Scenario
 from harness.catalog.strays import is_stray
-from harness.catalog.validation import validated
 from harness.catalog.workload import Spec, Workload
-from harness.catalog.yaml_text import Document, read_yaml
 from harness.errors import InputError, suggest
 
 SCHEMAS: dict[str, type[Spec]] = {"powercontext.e2e-task/v1": Manifest, "powercontext.session-replay/v1": Scenario}

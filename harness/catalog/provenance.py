@@ -3,8 +3,8 @@
 from functools import lru_cache
 from pathlib import Path
 
+from harness.catalog.documents.yaml_text import Document
 from harness.catalog.fields import Provenance
-from harness.catalog.yaml_text import Document
 from harness.errors import InputError
 
 
@@ -26,7 +26,7 @@ def check_case_ids(provenance: Provenance, source: Path, document: Document) -> 
 @lru_cache(maxsize=16)
 def _parts_by_conversation(source: Path, _revision: str) -> dict[str, set[str]] | None:
     """None for a source of another kind than LoCoMo, whose cases we cannot name."""
-    from harness.catalog.locomo import read_locomo
+    from harness.catalog.samplers.locomo import read_locomo
 
     try:
         conversations = read_locomo(source)

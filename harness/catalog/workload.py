@@ -5,20 +5,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from harness.cache import mark_ready
-from harness.catalog import registry
+from harness.catalog.documents.validation import problem_at
+from harness.catalog.documents.yaml_text import Document
 from harness.catalog.fields import MemoryEvaluation, Probe
-from harness.catalog.harbor_task import task_checksum
 from harness.catalog.manifest import ContinuationEvaluation, Dataset, Manifest
 from harness.catalog.provenance import check_case_ids
 from harness.catalog.scenario import Scenario, Session
 from harness.catalog.strays import is_stray
-from harness.catalog.task_text import read_config
-from harness.catalog.validation import problem_at
-from harness.catalog.yaml_text import Document
-from harness.digests import digest_of, file_sha256, tree_digest
+from harness.catalog.tasks import registry
+from harness.catalog.tasks.harbor_task import task_checksum
+from harness.catalog.tasks.text import read_config
 from harness.errors import InputError, describe
-from harness.locks import exclusive
+from harness.plumbing.cache import mark_ready
+from harness.plumbing.digests import digest_of, file_sha256, tree_digest
+from harness.plumbing.locks import exclusive
 
 type Spec = Manifest | Scenario
 

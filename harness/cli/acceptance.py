@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from harness.cli.selection import add_selection_options, announce_server, selected_targets
 
 if TYPE_CHECKING:
+    from harness.analysis.trials import TrialsResult
     from harness.cli.terminal import Terminal
-    from harness.evaluation.trials import TrialsResult
-    from harness.execution.executor import Executor
+    from harness.execution.executors.executor import Executor
     from harness.report.outcome import Outcome
 
 

@@ -4,7 +4,7 @@ import argparse
 import shlex
 from pathlib import Path
 
-from harness.settings import default_catalog
+from harness.config import default_catalog
 
 
 def add_catalog_option(parser: argparse.ArgumentParser) -> None:

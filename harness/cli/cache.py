@@ -15,8 +15,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.cache import entries
-    from harness.settings import cache_folder
+    from harness.config import cache_folder
+    from harness.plumbing.cache import entries
 
     pruning = options.action == "prune"
     chosen = {entry: entry.size() for entry in entries() if not pruning or entry.days_unused >= options.days}

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness import settings
+from harness import config as settings
 from harness.cli.options import add_agent_options, add_build_option, add_command, positive
 from harness.errors import InputError
 
@@ -77,7 +77,7 @@ def _create(options: argparse.Namespace, terminal: "Terminal") -> None:
     from harness.campaign.folder import check_report_files
     from harness.campaign.model import Setup, campaign_folder
     from harness.campaign.plan import checked_plan, written_duration
-    from harness.catalog.yaml_text import read_yaml
+    from harness.catalog.documents.yaml_text import read_yaml
 
     plan = checked_plan(document := read_yaml(Path(options.plan)))
     output = (options.output or settings.default_output()).resolve()

@@ -4,12 +4,12 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from harness.config import default_output
 from harness.errors import InputError
-from harness.settings import default_output
 
 if TYPE_CHECKING:
+    from harness.analysis.changes import Comparison, Summary
     from harness.cli.terminal import Terminal
-    from harness.evaluation.changes import Comparison, Summary
 
 _MOST_FINDINGS = 30
 

@@ -4,13 +4,13 @@ import argparse
 import platform
 from typing import TYPE_CHECKING
 
-from harness import settings
+from harness import config as settings
 from harness.cli.options import add_build_option
 from harness.errors import HarnessError, SetupError
 
 if TYPE_CHECKING:
     from harness.cli.terminal import Terminal
-    from harness.execution.rig import Rig
+    from harness.execution.executors.local import Rig
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.execution.conditions import Conditions
-    from harness.execution.rig import Rig
+    from harness.execution.executors.local import Rig
 
     working = set()
     with Rig(Conditions.for_build(options.powercontext, terminal.redactor), terminal.announce) as rig:
@@ -61,28 +61,28 @@ def _server(rig: "Rig") -> str:
 
 
 def _bubblewrap(rig: "Rig") -> str:
-    from harness.execution.task_needs import TaskNeeds
+    from harness.sandboxes.needs import TaskNeeds
 
     with rig.sandboxes(plugin=True).open(TaskNeeds()):
         return "a sandbox opens"
 
 
 def _docker(rig: "Rig") -> str:
-    from harness.execution.docker import require_docker
+    from harness.sandboxes.docker.container import require_docker
 
     require_docker(rig.supervisor)
     return "an engine answers"
 
 
 def _seekdb(rig: "Rig") -> str:
-    from harness.system.seekdb import seekdb_program
+    from harness.system.databases.seekdb import seekdb_program
 
     seekdb_program(rig.runtime())
     return f"version {rig.runtime().versions['pylibseekdb']} is installed"
 
 
 def _oceanbase(_: "Rig") -> str:
-    from harness.system.oceanbase import cluster_url, cluster_version
+    from harness.system.databases.oceanbase import cluster_url, cluster_version
 
     return cluster_version(cluster_url())
 

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness import settings
+from harness import config as settings
 from harness.cli.options import add_build_option, add_command
 from harness.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from harness.cli.terminal import Terminal
-    from harness.evolution.experiment import Experiment
-    from harness.evolution.targets import DreamTarget
+    from harness.dream.experiment import Experiment
+    from harness.dream.targets import DreamTarget
     from harness.execution.conditions import Conditions
 
 type Action = Callable[[argparse.Namespace, "Terminal"], int]
@@ -78,8 +78,8 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 
 def _run_fixtures(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.dream.running import run_fixtures
     from harness.evidence.files import REPORT, withdraw
-    from harness.evolution.running import run_fixtures
     from harness.graph.withdrawal import withdrawing_on_failure
     from harness.report.outcome import exit_code
 
@@ -92,8 +92,8 @@ def _run_fixtures(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 def _selected_targets(options: argparse.Namespace, terminal: "Terminal") -> "list[DreamTarget]":
     from harness.catalog.selection import select
-    from harness.evolution.fixture import BUILT_IN_FIXTURES, load_fixtures
-    from harness.evolution.targets import DreamTarget
+    from harness.dream.fixture import BUILT_IN_FIXTURES, load_fixtures
+    from harness.dream.targets import DreamTarget
 
     catalog = load_fixtures(options.fixtures or BUILT_IN_FIXTURES)
     fixtures = select(catalog, options.id, options.category, default="dream")
@@ -109,8 +109,8 @@ def _selected_targets(options: argparse.Namespace, terminal: "Terminal") -> "lis
 
 
 def _replay(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.evolution.replay import KEY, key_of, replay
-    from harness.evolution.store import read_bundle
+    from harness.dream.replay import KEY, key_of, replay
+    from harness.dream.store import read_bundle
 
     asked = {name: value for name in KEY if (value := getattr(options, name)) is not None}
     if asked and not asked.keys() >= {"observations_digest", "action_signature"}:
@@ -123,8 +123,8 @@ def _replay(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 
 def _coverage(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.evolution.replay import coverage
-    from harness.evolution.store import BUNDLE, read_bundle
+    from harness.dream.replay import coverage
+    from harness.dream.store import BUNDLE, read_bundle
 
     if not (paths := sorted(options.bundle.rglob(BUNDLE)) if options.bundle.is_dir() else [options.bundle]):
         raise InputError(f"{options.bundle}: holds no {BUNDLE}.")
@@ -145,9 +145,9 @@ def _coverage(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 
 def _experiment(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.evolution.experiment import load_experiment
-    from harness.evolution.shadow import run_experiment, withdraw_decision
-    from harness.evolution.targets import in_charge_of
+    from harness.dream.experiment import load_experiment
+    from harness.dream.shadow import run_experiment, withdraw_decision
+    from harness.dream.targets import in_charge_of
     from harness.graph.withdrawal import withdrawing_on_failure
 
     experiment = load_experiment(options.experiment)
@@ -164,11 +164,11 @@ def _experiment(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 
 def _export(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.evolution.experiment import load_experiment
-    from harness.evolution.review import items_of
-    from harness.evolution.shadow import recorded_bundles
-    from harness.evolution.sheet import review_sheet
-    from harness.evolution.targets import in_charge_of
+    from harness.dream.experiment import load_experiment
+    from harness.dream.review import items_of
+    from harness.dream.shadow import recorded_bundles
+    from harness.dream.sheet import review_sheet
+    from harness.dream.targets import in_charge_of
 
     experiment = load_experiment(options.experiment)
     if options.sheet.exists(follow_symlinks=False):
@@ -187,13 +187,13 @@ def _export(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 
 def _import(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.dream.experiment import load_experiment
+    from harness.dream.reporting import EXPERIMENT_REPORTS
+    from harness.dream.review import items_of, store_scores
+    from harness.dream.shadow import recorded_bundles
+    from harness.dream.sheet import read_sheets
+    from harness.dream.targets import in_charge_of
     from harness.evidence.ownership import refuse_users_files
-    from harness.evolution.experiment import load_experiment
-    from harness.evolution.reporting import EXPERIMENT_REPORTS
-    from harness.evolution.review import items_of, store_scores
-    from harness.evolution.shadow import recorded_bundles
-    from harness.evolution.sheet import read_sheets
-    from harness.evolution.targets import in_charge_of
 
     experiment = load_experiment(options.experiment)
     folder = experiment.folder(options.output)
@@ -207,7 +207,7 @@ def _import(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 
 def _purge(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.evolution.targets import in_charge_of
+    from harness.dream.targets import in_charge_of
 
     if not options.output.exists():
         raise InputError(f"--output {options.output}: no such folder.")
@@ -216,10 +216,10 @@ def _purge(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 
 def _report_gate(experiment: "Experiment", output: Path, terminal: "Terminal") -> int:
-    from harness.evolution.comparison import Comparison
-    from harness.evolution.reporting import PAGE, caveats, workload_table, write_experiment_reports
-    from harness.evolution.review import stored_scores
-    from harness.evolution.shadow import recorded_bundles
+    from harness.dream.comparison import Comparison
+    from harness.dream.reporting import PAGE, caveats, workload_table, write_experiment_reports
+    from harness.dream.review import stored_scores
+    from harness.dream.shadow import recorded_bundles
 
     folder = experiment.folder(output)
     comparison = Comparison(experiment.spec, recorded_bundles(experiment, folder), stored_scores(folder))

@@ -4,9 +4,9 @@ import argparse
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from harness.config import default_database
 from harness.graph.targets import BASELINE, PAIRED
 from harness.graph.withdrawal import withdraw_selection, withdrawing_on_failure
-from harness.settings import default_database
 from harness.system.configuration import DATABASES
 
 

@@ -16,10 +16,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.catalog.documents.yaml_text import opening_comment
     from harness.catalog.loading import load_catalog
     from harness.catalog.selection import select
     from harness.catalog.workload import memory_evaluation, sessions_of
-    from harness.catalog.yaml_text import opening_comment
 
     workloads = load_catalog(named_catalog(options))
     if options.id or options.category:

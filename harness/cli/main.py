@@ -11,8 +11,8 @@ from typing import NoReturn
 
 from harness.cli.options import add_command
 from harness.cli.process import replace_standard_streams, restart_in_utf8_mode
+from harness.config import NO_CALLS_HOME
 from harness.errors import HarnessError, InputError, SetupError, describe
-from harness.settings import NO_CALLS_HOME
 
 # Each names a module of this package with `add_options(parser)` and `run(options, terminal)`.
 COMMANDS = {

@@ -24,7 +24,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.catalog.scaffold import add_to_catalog, new_scenario, new_task
+    from harness.catalog.authoring.scaffold import add_to_catalog, new_scenario, new_task
 
     folder, name = options.manifest, options.id
     path = add_to_catalog(folder, name, new_task(name) if options.harbor else new_scenario(name))

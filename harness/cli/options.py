@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import get_args
 
-from harness.settings import SandboxChoice
+from harness.config import SandboxChoice
 
 BUILD = "VERSION|CHECKOUT|GIT_URL"
 

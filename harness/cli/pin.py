@@ -14,9 +14,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.catalog.authoring.pinning import pin, pins_local_task
+    from harness.catalog.documents.yaml_text import read_yaml
     from harness.catalog.loading import workload_files
-    from harness.catalog.pinning import pin, pins_local_task
-    from harness.catalog.yaml_text import read_yaml
     from harness.errors import InputError
     from harness.evidence.files import write_atomically
 

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.settings import default_output
+from harness.config import default_output
 
 if TYPE_CHECKING:
     from harness.cli.terminal import Terminal

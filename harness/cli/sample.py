@@ -18,8 +18,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.catalog.sampling import sample_locomo
-    from harness.catalog.scaffold import add_to_catalog
+    from harness.catalog.authoring.scaffold import add_to_catalog
+    from harness.catalog.samplers.sampling import sample_locomo
 
     sample = sample_locomo(options.source, options.conversation, options.output)
     path = add_to_catalog(options.output, sample.id, sample.files)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from harness.catalog.schemas import schema_files
+from harness.catalog.authoring.schemas import schema_files
 from harness.cli.terminal import Terminal
 from harness.evidence.files import write_artifacts
 from harness.evidence.stamps import sealed_schema

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness import settings
+from harness import config as settings
 from harness.cli.options import BUILD, add_agent_options, add_build_option, positive, variable_name
 
 if TYPE_CHECKING:

@@ -16,10 +16,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.catalog.lint.review import review
     from harness.catalog.loading import read_catalog
     from harness.errors import InputError
-    from harness.graph.cores import on_every_core
-    from harness.graph.validating import review
+    from harness.plumbing.cores import on_every_core
 
     if options.write_schemas:
         from harness.cli.schemas import write_schemas

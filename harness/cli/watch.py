@@ -11,7 +11,7 @@ from harness.cli.failure import withdrawing_selection
 from harness.cli.selection import selected_targets
 from harness.cli.terminal import Terminal
 from harness.errors import HarnessError
-from harness.execution.executor import Executor, open_executor
+from harness.execution.executors.executor import Executor, open_executor
 from harness.graph.targets import Target
 from harness.system.builds import PLUGIN_FOLDER, Build, Checkout
 

@@ -7,13 +7,13 @@ error      the run broke; or, as an integration failure, the on arm never used P
 
 from collections.abc import Iterator
 
+from harness.analysis.pairs import ENDING_LABEL, Ending
 from harness.catalog.manifest import ContinuationEvaluation
+from harness.catalog.wording import quoted
 from harness.catalog.workload import Spec
-from harness.evaluation.consistency import EvidenceConsistent
+from harness.evaluation.checks.consistency import EvidenceConsistent
 from harness.evaluation.evaluator import evaluate
-from harness.evaluation.pairs import ENDING_LABEL, Ending
 from harness.evaluation.result import Evaluation, Value, Verdict
-from harness.evaluation.wording import quoted
 from harness.evidence.replay import Replay
 
 _POWERCONTEXT_PATHS = ("/v1/", "/health/", "/mcp")

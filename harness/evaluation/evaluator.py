@@ -7,13 +7,14 @@ from pydantic_evals import Case, Dataset
 from pydantic_evals.evaluators import Evaluator
 from pydantic_evals.reporting import ReportCase
 
+from harness.catalog.intent import judge_blocks
 from harness.catalog.manifest import Manifest, OutcomeEvaluation
+from harness.catalog.wording import quoted
 from harness.catalog.workload import Spec, memory_evaluation
-from harness.evaluation.answers import ANSWER_CHECKS, judgements, unjudged, wrong_answers
-from harness.evaluation.check import Check, Context
-from harness.evaluation.evidence_checks import EVIDENCE_CHECKS, BuildKeptWorking
-from harness.evaluation.intent import judge_blocks
-from harness.evaluation.memory_checks import MEMORY_CHECKS, probe_coverage
+from harness.evaluation.checks.answers import ANSWER_CHECKS, judgements, unjudged, wrong_answers
+from harness.evaluation.checks.check import Check, Context
+from harness.evaluation.checks.evidence import EVIDENCE_CHECKS, BuildKeptWorking
+from harness.evaluation.checks.memory import MEMORY_CHECKS, probe_coverage
 from harness.evaluation.observed import Observed
 from harness.evaluation.old_redaction import RedactionHidesNothing
 from harness.evaluation.result import (
@@ -28,7 +29,6 @@ from harness.evaluation.result import (
 )
 from harness.evaluation.tracing import trace_facts
 from harness.evaluation.usage import WithinBudget, timeline, usage
-from harness.evaluation.wording import quoted
 from harness.evidence.replay import Replay
 
 _MEMORY_ACCEPTANCE = (*MEMORY_CHECKS, RedactionHidesNothing(), *ANSWER_CHECKS, WithinBudget())

@@ -7,9 +7,9 @@ from functools import cached_property
 from pydantic_evals.otel.span_tree import SpanTree
 
 from harness.catalog.fields import MemoryEvaluation
+from harness.catalog.intent import asks_something, is_remember_command
 from harness.catalog.scenario import Scenario, Session
 from harness.catalog.workload import Spec, memory_evaluation
-from harness.evaluation.intent import asks_something, is_remember_command
 from harness.evaluation.questions import Moment, Question
 from harness.evidence.context import context_items
 from harness.evidence.replay import AnyMemoryEntry, Exchange, Fault, Operation, Replay, Step

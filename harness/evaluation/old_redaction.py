@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from pydantic_evals.evaluators import EvaluationReason
 
-from harness.evaluation.check import Check, unless
-from harness.evaluation.matching import held_in
+from harness.catalog.matching import held_in
+from harness.catalog.wording import quoted
+from harness.evaluation.checks.check import Check, unless
 from harness.evaluation.observed import Observed
 from harness.evaluation.questions import answers
-from harness.evaluation.wording import quoted
 from harness.evidence.redaction import MARKER
 
 # Stands for a removed secret. Digits, so that a word or number that ran into the secret still does.

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from harness.catalog.matching import contains, held_in
 from harness.catalog.scenario import PLUGIN_COMMAND
+from harness.catalog.wording import listed, quoted
 from harness.evaluation.escapes import with_escapes_read
-from harness.evaluation.matching import contains, held_in
-from harness.evaluation.wording import listed, quoted
 from harness.evidence.context import ContextItem, context_items, decode_items
 from harness.evidence.replay import AnyMemoryEntry, Recall, Step
 

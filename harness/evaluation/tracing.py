@@ -15,13 +15,13 @@ from functools import cached_property
 
 from pydantic_core import from_json
 
+from harness.catalog.matching import contains, held_in
 from harness.catalog.scenario import statements
+from harness.catalog.wording import listed, quoted
 from harness.evaluation.escapes import with_escapes_read
-from harness.evaluation.matching import contains, held_in
 from harness.evaluation.observed import Observed
 from harness.evaluation.questions import Moment, Question, answers
 from harness.evaluation.result import STAGES, FactTrace, Stage
-from harness.evaluation.wording import listed, quoted
 from harness.evidence.context import context_items
 from harness.evidence.replay import Exchange, Step
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pydantic_evals.evaluators import EvaluationReason
 from pydantic_evals.otel.span_tree import SpanNode
 
-from harness.evaluation.check import Check, unless
+from harness.evaluation.checks.check import Check, unless
 from harness.evaluation.observed import Observed
 from harness.evaluation.result import TimelineSpan
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from harness.errors import InputError
 from harness.evidence.files import Stamp, Unusable, take_stamp
-from harness.limits import read_within
+from harness.plumbing.limits import read_within
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from pydantic_evals.otel.span_tree import SpanNode
 
 from harness.catalog.manifest import Manifest, Outcome
 from harness.catalog.scenario import Scenario
-from harness.digests import digest_of
+from harness.plumbing.digests import digest_of
 
 REPLAY_SCHEMA = "powercontext.e2e-evidence/v1"
 NATIVE_ACP_FILES = ("acp-events.jsonl", "acp-summary.json", "trajectory.json")

@@ -8,12 +8,12 @@ import time
 from pathlib import Path
 from typing import Any
 
-from harness.digests import file_sha256
 from harness.evidence.files import HARBOR_JOBS, HISTORY, REPLAY, record_digests, write_artifact, write_json
 from harness.evidence.ownership import RECORD, is_ours, recorded_digests, refuse_users_files
 from harness.evidence.redaction import Redactor
 from harness.evidence.replay import Replay
 from harness.evidence.stamps import Stamp, read_stamp
+from harness.plumbing.digests import file_sha256
 
 # Counted apart, so that no run of failures can push out a complete replay.
 KEPT = {"complete": 3, "failed": 2}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from harness.catalog.workload import Workload
 from harness.execution.conditions import Conditions
 from harness.execution.run_secrets import learn_secrets, refuse_collisions
-from harness.models.bub import BubSettings
+from harness.hosts.bub.providers import BubSettings
 from harness.models.server import server_routes
 from harness.system.configuration import SCRIPTED, bub_settings, server_settings
 

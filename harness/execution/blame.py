@@ -11,8 +11,8 @@ from typing import get_args
 
 from harness.errors import describe
 from harness.evidence.replay import Blame, Fault
+from harness.plumbing.processes import ending
 from harness.system.client import ServerError, ServerTimeout
-from harness.system.processes import ending
 from harness.system.server import Server
 
 _LOG_RECORD = re.compile(r"^(?=\d{4}-\d\d-\d\dT)", re.MULTILINE)

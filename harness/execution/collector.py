@@ -9,31 +9,31 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from harness.catalog.harbor_task import task_instructions
 from harness.catalog.manifest import Manifest
 from harness.catalog.scenario import Scenario
+from harness.catalog.tasks.harbor_task import task_instructions
 from harness.catalog.workload import probes_of
 from harness.evidence.replay import Environment, HarborTrial, Memory, ModelCall, Models, Replay
-from harness.execution.agent_settings import agent_settings
 from harness.execution.blame import Faults
-from harness.execution.bubblewrap import Sandbox
-from harness.execution.docker import Container
-from harness.execution.executor import Collected, Order
+from harness.execution.executors.executor import Collected, Order
+from harness.execution.executors.local import Rig
 from harness.execution.gateway import Gateway
-from harness.execution.harbor_internals import limit_variables
-from harness.execution.job import run_job
+from harness.execution.harbor.internals import limit_variables
+from harness.execution.harbor.job import run_job
+from harness.execution.harbor.task_copy import copy_task
+from harness.execution.harbor.trial import read_trial
 from harness.execution.model_access import agent_model
-from harness.execution.native import redact_job
-from harness.execution.rig import Rig
 from harness.execution.scope import Scope
 from harness.execution.spans import Spans
 from harness.execution.steps import PlannedStep, StepFollower
-from harness.execution.task_copy import copy_task
-from harness.execution.task_needs import TaskNeeds, task_needs
-from harness.execution.trial import read_trial
+from harness.hosts.bub.logs import redact_job
+from harness.hosts.bub.settings import agent_settings
 from harness.models.routing import without_credentials
+from harness.plumbing.local_http import Handler, serving
+from harness.sandboxes.bubblewrap.sandbox import Sandbox
+from harness.sandboxes.docker.container import Container
+from harness.sandboxes.needs import TaskNeeds, task_needs
 from harness.system.configuration import SCRIPTED
-from harness.system.local_http import Handler, serving
 from harness.system.server import Server
 
 SERVER_LOG = "server.log"

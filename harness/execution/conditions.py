@@ -13,12 +13,12 @@ from harness import stage_code
 from harness.catalog.strays import is_stray
 from harness.catalog.workload import Workload
 from harness.code_digest import installed_versions
-from harness.digests import digest_of, layout_digest
+from harness.config import SandboxChoice, external_server_url, setting
 from harness.errors import InputError, SetupError
 from harness.evidence.redaction import Redactor
-from harness.execution.sandbox_inputs import sandbox_input
 from harness.models.routing import routing_variables, settings_digest
-from harness.settings import SandboxChoice, external_server_url, setting
+from harness.plumbing.digests import digest_of, layout_digest
+from harness.sandboxes.inputs import sandbox_input
 from harness.system import configuration
 from harness.system.builds import Build, resolve_build
 from harness.system.configuration import SCRIPTED
@@ -111,7 +111,7 @@ class Conditions:
     def _variables_input(self, workload: Workload) -> str:
         if not (self.task_env and workload.task_folder):
             return "none"
-        from harness.catalog.task_variables import granted, variables_read
+        from harness.catalog.tasks.variables import granted, variables_read
 
         values = granted(self.task_env)
         read = values if workload.registry_dataset else variables_read(workload.task_folder)
@@ -125,7 +125,7 @@ class Conditions:
     @cached_property
     def _oceanbase_version(self) -> str:
         """A cluster is upgraded behind our back, so we ask. Where we cannot, no earlier verdict is trusted."""
-        from harness.system import oceanbase
+        from harness.system.databases import oceanbase
 
         if not self.scheduler or setting(oceanbase.URL_SETTING):
             with suppress(SetupError):

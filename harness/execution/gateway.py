@@ -13,9 +13,9 @@ from pydantic_core import from_json
 from harness.evidence.replay import Actor, Exchange, Operation
 from harness.execution.blame import Faults
 from harness.execution.spans import Spans, end
+from harness.plumbing.local_http import Handler, Request, Response, error_response
 from harness.system.client import Client, Json, ServerError, asks_to_try_again, unless_malformed
 from harness.system.contract import is_plainly_valid
-from harness.system.local_http import Handler, Request, Response, error_response
 
 MODEL_PATH = "/model/v1"
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from harness.catalog.workload import Spec, sessions_of
+from harness.config import judge_model
 from harness.credentials import provider_variables
 from harness.errors import SetupError, describe
 from harness.evidence.redaction import Redactor
 from harness.models.routing import routing_variables, settings_digest
-from harness.settings import judge_model
 
 if TYPE_CHECKING:
     from harness.evidence.replay import Judgement, Replay, Step

@@ -12,14 +12,14 @@ from harness.evidence.replay import ModelCall
 from harness.execution.conditions import Conditions
 from harness.execution.gateway import MODEL_PATH
 from harness.execution.run_secrets import learn_secrets, refuse_collisions
-from harness.models.bub import BubSettings
+from harness.hosts.bub.providers import BubSettings
 from harness.models.record import CallRecord
 from harness.models.relay import relay
+from harness.models.scripted.api import scripted_model
 from harness.models.server import Route, server_routes
+from harness.plumbing.local_http import Handler, Request, Response, error_response, serving
 from harness.system import budgets, configuration
-from harness.system.local_http import Handler, Request, Response, error_response, serving
 from harness.system.runtime import Runtime
-from harness.system.scripted.api import scripted_model
 
 # The provider's key opens much else, such as the account's files and stored responses.
 _AGENT_CALL = re.compile(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from harness.catalog.task_variables import granted
+from harness.catalog.tasks.variables import granted
 from harness.catalog.workload import Workload, sessions_of
 from harness.errors import InputError
 from harness.evidence.redaction import Redactor

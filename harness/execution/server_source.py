@@ -5,15 +5,15 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from harness.cache import Announce
 from harness.evidence.replay import ModelCall
 from harness.execution.conditions import Conditions
 from harness.execution.model_access import server_models
-from harness.system.once import StartedOnce
-from harness.system.private_servers import ALWAYS_SET, PrivateServers
-from harness.system.processes import Supervisor
+from harness.plumbing.cache import Announce
+from harness.plumbing.once import StartedOnce
+from harness.plumbing.processes import Supervisor
 from harness.system.runtime import Runtime
 from harness.system.server import Server, external_server
+from harness.system.servers.private import ALWAYS_SET, PrivateServers
 
 
 @dataclass(frozen=True)

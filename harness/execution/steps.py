@@ -10,9 +10,9 @@ from harness.catalog.scenario import Session
 from harness.evidence.replay import MemoryEntry, Recall, Step
 from harness.execution.blame import Faults, RunStopped
 from harness.execution.gateway import Gateway
-from harness.execution.native import StepLogs
 from harness.execution.scope import NoTarget, Scope
 from harness.execution.spans import Spans, end
+from harness.hosts.bub.logs import StepLogs
 
 
 @dataclass

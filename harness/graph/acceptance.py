@@ -9,13 +9,13 @@ from typing import Literal, Protocol
 
 from harness.errors import describe
 from harness.evidence.ownership import ANY_NEW_FILE, UsersFiles, refuse_users_files
-from harness.execution.executor import Executor, open_executor
+from harness.execution.executors.executor import Executor, open_executor
 from harness.graph.chain import Chain
 from harness.graph.freshness import Plan, Stage, plan
 from harness.graph.summary import outcome_of, summary_files, withdraw_summary
 from harness.graph.targets import BASELINE, PAIRED, Target
 from harness.graph.withdrawal import refuse_users_files_of, with_reports_restored, withdraw_outdated, withdraw_stale
-from harness.locks import exclusive
+from harness.plumbing.locks import exclusive
 from harness.report.outcome import Outcome, Work
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from harness.analysis.changes import Comparison
 from harness.errors import InputError
-from harness.evaluation.changes import Comparison
 from harness.evidence.files import EVALUATION, HARBOR_JOBS, REPLAY, REPORT, Stamp, read_stamp, write_artifact
 from harness.evidence.ownership import recorded_digests
-from harness.execution.executor import Executor
+from harness.execution.executors.executor import Executor
 from harness.graph.acceptance import Policy, Progress, brought_up_to_date, locked, plan_or_refuse
 from harness.graph.comparing import StoredRuns, write_comparison
 from harness.graph.freshness import Stage, plan
@@ -20,7 +20,7 @@ from harness.report.outcome import Outcome
 from harness.system.builds import resolve_build
 
 if TYPE_CHECKING:
-    from harness.evaluation.trials import TrialsResult
+    from harness.analysis.trials import TrialsResult
 
 
 @dataclass(frozen=True)

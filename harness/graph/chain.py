@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from harness import stage_code
 from harness.errors import SetupError
 from harness.evidence.files import REPLAY, Stamp, write_json
-from harness.execution.executor import Executor
+from harness.execution.executors.executor import Executor
 from harness.execution.judge import Judge
-from harness.execution.sandbox_inputs import images_of, runs_in_container
 from harness.graph.freshness import Plan, Stage, digest_with_strays
+from harness.sandboxes.inputs import images_of, runs_in_container
 
 if TYPE_CHECKING:
     from harness.evidence.reading import StoredReplay
@@ -65,7 +65,7 @@ class Chain:
 
     def _notes(self, replay: "Replay") -> dict[str, Any]:
         from harness.evaluation.arms import timed_out
-        from harness.execution.task_copy import keeps_strays
+        from harness.execution.harbor.task_copy import keeps_strays
 
         target, catalog = self.target, self.target.catalog.resolve()
         # `rescore` finds the current manifest by the first if it moved with the output, and else by the second.

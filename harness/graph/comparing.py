@@ -6,21 +6,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from harness.analysis.changes import Comparison
 from harness.catalog.workload import expectations_digest
-from harness.digests import digest_of, file_sha256
 from harness.errors import InputError
-from harness.evaluation.changes import Comparison
 from harness.evidence.files import EVALUATION, REPLAY, Stamp, read_stamp
 from harness.evidence.redaction import Redactor
 from harness.graph.inputs import evaluation_inputs
 from harness.graph.stamped import ensure_pages, ensure_result
 from harness.graph.summary import COMPARISON, COMPARISON_PAGES, withdraw_comparison
 from harness.graph.targets import json_files
+from harness.plumbing.digests import digest_of, file_sha256
 from harness.report.outcome import Attempt
 
 if TYPE_CHECKING:
-    from harness.evaluation.comparable import Run
-    from harness.evaluation.comparison import Key, Side, Trials
+    from harness.analysis.comparable import Run
+    from harness.analysis.comparison import Key, Side, Trials
     from harness.evidence.reading import StoredReplay
 
 
@@ -51,7 +51,7 @@ def runs_in(source: Path) -> StoredRuns:
 
 def write_comparison(output: Path, before: StoredRuns, after: StoredRuns, redactor: Redactor) -> Comparison:
     def work_out() -> Comparison:
-        from harness.evaluation.comparison import compare
+        from harness.analysis.comparison import compare
 
         withdraw_comparison(output)
         return compare(_read(before, redactor), _read(after, redactor))
@@ -62,7 +62,7 @@ def write_comparison(output: Path, before: StoredRuns, after: StoredRuns, redact
 
 
 def _read(stored_runs: StoredRuns, redactor: Redactor) -> "Side":
-    from harness.evaluation.comparison import Side
+    from harness.analysis.comparison import Side
     from harness.evidence.reading import read_replay
 
     found: dict[Key, dict[int, tuple[object, Run | str]]] = defaultdict(dict)
@@ -94,8 +94,8 @@ def _like_the_first(trials: "dict[int, tuple[object, Run | str]]") -> "Trials":
 
 def _scored(path: Path, stored: "StoredReplay", redactor: Redactor) -> "Run | str":
     """The evaluation beside the replay, or a new one where that applies the same expectations with today's code."""
+    from harness.analysis.comparable import Run
     from harness.evaluation.arms import evaluate_arm
-    from harness.evaluation.comparable import Run
     from harness.evaluation.evaluator import evaluate
     from harness.graph.scoring import read_evaluation
 

@@ -13,12 +13,12 @@ from enum import IntEnum
 from harness import stage_code
 from harness.catalog.manifest import OutcomeEvaluation
 from harness.catalog.workload import Spec, Workload
-from harness.digests import tree_digest
 from harness.evidence.files import EVALUATION, REPLAY, REPORT, Stamp, Unusable, read_stamp
 from harness.execution.judge import Judge
-from harness.execution.sandbox_inputs import image_id
 from harness.graph.inputs import evaluation_inputs, report_inputs
 from harness.graph.targets import Target
+from harness.plumbing.digests import tree_digest
+from harness.sandboxes.inputs import image_id
 
 WHAT_CHANGED = {
     "task": "the task",

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from harness.catalog.task_variables import missing_variables
-from harness.catalog.validation import problem_at
+from harness.catalog.documents.validation import problem_at
+from harness.catalog.intent import judge_blocks
+from harness.catalog.lint.review import contradictions, problems_as_written, problems_of_task
+from harness.catalog.tasks.variables import missing_variables
 from harness.catalog.workload import Workload
+from harness.config import judge_model
 from harness.errors import InputError
-from harness.evaluation.intent import judge_blocks
 from harness.execution.run_secrets import refuse_collisions
 from harness.graph.freshness import Plan, Stage
-from harness.graph.validating import contradictions, problems_as_written, problems_of_task
-from harness.settings import judge_model
 
 
 def check_workloads(stale: Sequence[Plan]) -> None:

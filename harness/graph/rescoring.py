@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harness.catalog.loading import load_catalog
 from harness.catalog.workload import Spec, Workload
+from harness.config import default_output
 from harness.errors import InputError
 from harness.evidence.files import EVALUATION, REPLAY, Stamp, read_stamp, write_artifact, write_unstamped
 from harness.evidence.ownership import refuse_users_files
@@ -17,15 +18,14 @@ from harness.evidence.stamps import stamp_of
 from harness.evidence.store import keep_earlier_replay
 from harness.execution.run_secrets import refuse_collisions
 from harness.graph.acceptance import Progress, locked
-from harness.graph.cores import on_every_core
 from harness.graph.freshness import changes
 from harness.graph.preflight import check_expectations
 from harness.graph.scoring import write_evaluation, write_report
 from harness.graph.summary import outcome_of, summary_files, withdraw_summary, write_summary
 from harness.graph.targets import RESCORED, json_files
 from harness.graph.withdrawal import OTHER_OUTPUT, report_files, withdraw_reports, withdrawing_on_failure
+from harness.plumbing.cores import on_every_core
 from harness.report.outcome import Attempt, Outcome
-from harness.settings import default_output
 from harness.system.configuration import DATABASES
 
 

@@ -6,15 +6,15 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harness.digests import digest_of
 from harness.evidence.files import EVALUATION, REPLAY, REPORT, Stamp, read_stamp, withdraw
 from harness.graph.freshness import Plan
 from harness.graph.stamped import ensure_pages, ensure_result, stale_pages
+from harness.plumbing.digests import digest_of
 from harness.report.outcome import Attempt, Outcome, Work
 
 if TYPE_CHECKING:
-    from harness.evaluation.pairs import PairedResult
-    from harness.evaluation.trials import TrialsResult
+    from harness.analysis.pairs import PairedResult
+    from harness.analysis.trials import TrialsResult
     from harness.report.overview import Overview
 
 INDEX = "index.html"
@@ -80,7 +80,7 @@ def summary_is_fresh(output: Path, plans: Sequence[Plan]) -> bool:
 
 
 def write_paired_summary(output: Path, outcomes: Sequence[Outcome]) -> "PairedResult":
-    from harness.evaluation.pairs import ENDING_LABEL, Ending, Pair, PairedResult, sum_up_pairs
+    from harness.analysis.pairs import ENDING_LABEL, Ending, Pair, PairedResult, sum_up_pairs
 
     def work_out() -> PairedResult:
         arms: dict[tuple[str, str, int], dict[str | None, Ending]] = defaultdict(dict)
@@ -99,7 +99,7 @@ def write_paired_summary(output: Path, outcomes: Sequence[Outcome]) -> "PairedRe
 
 
 def _trials(output: Path, outcomes: Sequence[Outcome], made_from: str) -> "TrialsResult":
-    from harness.evaluation.trials import TrialsResult, sum_up_trials
+    from harness.analysis.trials import TrialsResult, sum_up_trials
 
     def work_out() -> TrialsResult:
         verdicts, first_inputs = defaultdict(list), dict[tuple[str, str], dict[str, str]]()

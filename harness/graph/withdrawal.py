@@ -10,7 +10,7 @@ from harness.evidence.ownership import ANY_NEW_FILE, UsersFiles, is_ours, is_sta
 from harness.evidence.stamps import Stamp, read_stamp, stamped_page
 from harness.graph.freshness import Plan, Stage, plan
 from harness.graph.summary import withdraw_summary
-from harness.locks import exclusive
+from harness.plumbing.locks import exclusive
 from harness.report.outcome import Attempt
 
 OTHER_OUTPUT = ", or pass another --output"

@@ -8,7 +8,7 @@ from typing import Any
 
 from harness.evidence.redaction import MARKER, Redactor
 from harness.models import wire
-from harness.system.local_http import Response
+from harness.plumbing.local_http import Response
 
 # The shortest piece of a secret that is removed. An answer may share a word with a key by chance.
 _PIECE_IN_AN_ANSWER = 16

@@ -13,7 +13,7 @@ from harness.evidence.replay import ModelCall
 from harness.models.relay import NoReply
 from harness.models.replies import reply_problem
 from harness.models.server import ServerRole
-from harness.system.local_http import Handler, Request, Response
+from harness.plumbing.local_http import Handler, Request, Response
 
 type Role = Literal["agent"] | ServerRole
 

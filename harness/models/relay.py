@@ -10,7 +10,7 @@ import httpx
 from harness.evidence.redaction import Redactor
 from harness.models.echoes import without_echoes
 from harness.models.provider import Provider
-from harness.system.local_http import MAX_BODY_BYTES, Request, Response, error_response
+from harness.plumbing.local_http import MAX_BODY_BYTES, Request, Response, error_response
 
 _KEY_HEADERS = ("authorization", "x-api-key", "x-goog-api-key", "api-key")
 _CONNECTION_HEADERS = ("host", "content-length", "connection", "accept-encoding", "transfer-encoding")

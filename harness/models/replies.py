@@ -8,7 +8,7 @@ from math import isfinite
 from typing import Any
 
 from harness.models import wire
-from harness.system.local_http import Request, Response
+from harness.plumbing.local_http import Request, Response
 
 type Json = dict[str, Any]
 

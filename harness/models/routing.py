@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
+from harness.config import prefixed
 from harness.credentials import provider_variables
-from harness.digests import digest_of
 from harness.evidence.redaction import Redactor, is_secret_name
-from harness.settings import prefixed
+from harness.plumbing.digests import digest_of
 
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 

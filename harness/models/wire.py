@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from harness.system.local_http import Response
+from harness.plumbing.local_http import Response
 
 _DATA_LINE = re.compile(r"^data: ?(\{[^\r\n]*)", re.MULTILINE)
 _STREAM_START = re.compile(rb"\s*(data|event|id|retry)?:")

@@ -24,7 +24,7 @@ def render_html(template: str, /, **values: object) -> str:
 
 
 def _marked(text: str, expected: Sequence[str], forbidden: Sequence[str]) -> Markup:
-    from harness.evaluation.marking import split_at_matches
+    from harness.report.highlight import split_at_matches
 
     html = []
     for part, is_forbidden in split_at_matches(text, forbidden):

@@ -13,9 +13,9 @@ from harness.report.text import one_line
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from harness.evaluation.changes import Comparison
-    from harness.evaluation.pairs import Effect
-    from harness.evaluation.trials import Reliability
+    from harness.analysis.changes import Comparison
+    from harness.analysis.pairs import Effect
+    from harness.analysis.trials import Reliability
 
 # Draw with these. Each stands for the CSS variable of the same name in `page.css`.
 INK, MUTED, LINE, ACCENT, GOOD, BAD, ERROR, WARN = (f"#01020{number}" for number in range(8))

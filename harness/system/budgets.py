@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from harness.settings import external_server_url
+from harness.config import external_server_url
 from harness.system.configuration import (
     EMBEDDING_MODEL,
     INFERENCE_PREFIX,

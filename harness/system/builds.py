@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.digests import digest_of, file_sha256, is_bytecode, tree_digest
 from harness.errors import InputError, SetupError
+from harness.plumbing.digests import digest_of, file_sha256, is_bytecode, tree_digest
 
 PINNED_RELEASE = "1.4.1"
 OLDEST_RELEASE = (1, 3)
@@ -94,7 +94,7 @@ def git_environment() -> dict[str, str]:
 def _commit(url: str, ref: str) -> str:
     if re.fullmatch(r"[0-9a-f]{40}", ref):
         return ref
-    from harness.system.processes import Supervisor
+    from harness.plumbing.processes import Supervisor
 
     try:
         with Supervisor() as supervisor:

@@ -13,8 +13,8 @@ import httpx
 from pydantic_core import from_json
 from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_exponential, wait_random
 
+from harness.config import setting
 from harness.errors import SetupError, describe
-from harness.settings import setting
 from harness.system import budgets
 
 type Json = dict[str, Any]

@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
+from harness.config import prefixed
 from harness.errors import InputError
-from harness.settings import prefixed
 
 DATABASES = ("sqlite", "seekdb", "oceanbase")
 SERVER_PREFIX = "POWERCONTEXT_SERVER_"

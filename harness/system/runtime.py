@@ -14,13 +14,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from harness.cache import READY, Announce, cached, is_ready
-from harness.digests import digest_of, file_sha256
+from harness.config import cache_folder, setting
 from harness.errors import SetupError
-from harness.settings import cache_folder, setting
+from harness.plumbing.cache import READY, Announce, cached, is_ready
+from harness.plumbing.digests import digest_of, file_sha256
+from harness.plumbing.processes import Supervisor
 from harness.system import runtime_reuse
 from harness.system.builds import PLUGIN_FOLDER, Build, Checkout, GitCommit, Release, git_environment, source_digest
-from harness.system.processes import Supervisor
 from harness.system.runtime_reuse import Origin
 
 AGENT_REQUIREMENTS = Path(__file__).with_name("requirements.in")

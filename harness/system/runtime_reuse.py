@@ -7,8 +7,8 @@ import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from harness.cache import READY
-from harness.digests import file_sha256
+from harness.plumbing.cache import READY
+from harness.plumbing.digests import file_sha256
 
 ORIGIN = "origin.json"
 _MODULE = re.compile(r"(?:integrations/[^/]+/)?src/(.+\.py)")

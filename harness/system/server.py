@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from harness.settings import setting
+from harness.config import setting
+from harness.plumbing.processes import Process
 from harness.system.client import Client, ServerError
-from harness.system.databases import Database
-from harness.system.processes import Process
+from harness.system.databases.database import Database
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import pytest
 from deployment import Deployment, Model, Scope
 
 from harness.execution.conditions import Conditions
+from harness.execution.executors.local import Rig
 from harness.execution.model_access import server_models
-from harness.execution.rig import Rig
+from harness.plumbing.local_http import serving
 from harness.system.builds import resolve_build
-from harness.system.local_http import serving
 
 DATABASES = ("sqlite", "seekdb")
 

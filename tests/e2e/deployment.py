@@ -5,9 +5,9 @@ import secrets
 import time
 from contextlib import ExitStack
 
+from harness.models.scripted.api import scripted_model
+from harness.plumbing.local_http import error_response, json_response
 from harness.system.configuration import scripted_generation
-from harness.system.local_http import error_response, json_response
-from harness.system.scripted.api import scripted_model
 
 EXPERIENCE = {
     "situation": "The index migration timed out.",

@@ -8,7 +8,7 @@ import subprocess
 import httpx
 from deployment import BETTER_EXPERIENCE, EXPERIENCE, Scope, eventually
 
-from harness.settings import NO_CALLS_HOME
+from harness.config import NO_CALLS_HOME
 
 
 def test_a_captured_source_becomes_memory_that_is_recalled_in_its_scope_alone(scope, deployment):

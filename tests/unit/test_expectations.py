@@ -6,8 +6,8 @@ import shlex
 import pytest
 from recorded import MANIFEST, SCENARIO, failed_checks, put, scored, session_becomes
 
+from harness.catalog.intent import cannot_check_anything
 from harness.catalog.scenario import Scenario
-from harness.evaluation.intent import cannot_check_anything
 from harness.evidence.replay import Step, judged_subject
 
 SEARCH = ",powercontext.search query=office"

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harness.evaluation.matching import contains
+from harness.catalog.matching import contains
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 words = st.text("abcXYZéÅñжЖ0189", min_size=1, max_size=8)

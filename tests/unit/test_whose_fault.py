@@ -3,7 +3,7 @@
 import pytest
 from recorded import MANIFEST, REPLAYS, SCENARIO, failed_checks, put, scored
 
-from harness.evaluation.memory_checks import ProbesRan
+from harness.evaluation.checks.memory import ProbesRan
 from harness.report.html import _templates
 from harness.report.rendering import render_report
 

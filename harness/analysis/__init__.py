@@ -1,0 +1,1 @@
+"""From many verdicts to tallies, statistics and comparisons. Nothing here does I/O."""

@@ -1,0 +1,1 @@
+"""What helps to write a workload: new files, checksums and schemas."""

@@ -1,0 +1,1 @@
+"""Users' YAML files, read as text and checked against a model."""

@@ -1,0 +1,1 @@
+"""The mistakes in a workload that show without running it."""

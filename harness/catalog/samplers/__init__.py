@@ -1,0 +1,1 @@
+"""Workloads made from public data sets."""

@@ -1,0 +1,94 @@
+"""Turns one LoCoMo conversation into a workload. The task holds the turns; only the manifest holds the gold."""
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from harness.catalog.authoring.pinning import UNPINNED
+from harness.catalog.authoring.scaffold import harbor_workload
+from harness.catalog.samplers.locomo import CATEGORIES, Conversation, read_locomo
+from harness.catalog.scenario import MAX_MEMORY_BYTES
+from harness.catalog.tasks.harbor_task import Files
+from harness.errors import InputError, suggest
+from harness.plumbing.digests import file_sha256
+
+# Raise the version whenever the same source would give other steps or probes.
+SELECTION = "locomo-whole-conversation/v1"
+RECALL_FLOOR = 0.25
+
+_HEADER = """\
+# Sampled from LoCoMo (Maharana et al., "Evaluating Very Long-Term Conversational Memory of LLM Agents", 2024).
+# This file and its task hold LoCoMo's text, under LoCoMo's licence. It is a sample, not a benchmark score.
+"""
+
+
+@dataclass(frozen=True)
+class Sample:
+    id: str
+    files: Files
+    turns: int
+    questions: int
+    left_out: list[str]
+    """Cases that name no turn of the conversation as their evidence."""
+
+
+def sample_locomo(source: Path, conversation_id: str, output: Path) -> Sample:
+    conversations = read_locomo(source)
+    if conversation_id.lower() not in conversations:
+        advice = suggest(conversation_id, list(conversations))
+        raise InputError(f"{source} has no conversation '{conversation_id}'. {advice}")
+    conversation = conversations[conversation_id.lower()]
+    for turn in conversation.turns:
+        if len(turn.line.encode()) > MAX_MEMORY_BYTES:
+            raise InputError(
+                f"{source}: turn {turn.dia_id} is longer than the {MAX_MEMORY_BYTES:,} bytes of one Memory."
+            )
+    if not (probes := _probes(conversation)):
+        raise InputError(f"{source}: no question of '{conversation_id}' names one of its turns as evidence.")
+    name = f"locomo-{conversation.id}"
+    manifest = {
+        "schema": "powercontext.e2e-task/v1",
+        "id": name,
+        "categories": ["acceptance", "sample"],
+        "dataset": {"path": "tasks", "task_id": name, "checksum": "unpinned"},
+        "execution": {"type": "bub", "model": False},
+        "evaluation": {"thresholds": {"probe_coverage": RECALL_FLOOR}, "probes": list(probes.values())},
+        "provenance": {
+            "source": _as_seen_from(output, source),
+            "revision": file_sha256(source),
+            "selection": SELECTION,
+            "case_ids": [conversation.id, *probes],
+        },
+    }
+    text = yaml.safe_dump(manifest, allow_unicode=True, sort_keys=False, width=120)
+    instructions = {
+        f"turn-{number:04d}": f",powercontext.remember kind=fact text={shlex.quote(turn.line)}"
+        for number, turn in enumerate(conversation.turns, 1)
+    }
+    files = harbor_workload(
+        name, _HEADER + text.replace("checksum: unpinned", f"checksum: {UNPINNED}", 1), instructions
+    )
+    left_out = [case_id for case_id in conversation.cases if case_id not in probes]
+    return Sample(name, files, len(instructions), len(probes), left_out)
+
+
+def _probes(conversation: Conversation) -> dict[str, dict[str, object]]:
+    return {
+        case_id: {
+            "id": case_id.rpartition(":")[2],
+            "category": f"{question.category} {CATEGORIES.get(question.category, '')}".strip(),
+            "query": question.question,
+            "expected_any": gold,
+        }
+        for case_id, question in conversation.cases.items()
+        if (gold := [turn.line for turn in conversation.gold_turns(question)])
+    }
+
+
+def _as_seen_from(output: Path, source: Path) -> str:
+    """Relative when both lie in the working folder, so that they can be moved or committed together."""
+    source, here = source.resolve(), Path.cwd()
+    together = source.is_relative_to(here) and output.resolve().is_relative_to(here)
+    return str(source.relative_to(here) if together else source)

@@ -1,0 +1,1 @@
+"""Harbor tasks on disk and in a registry."""

@@ -1,0 +1,1 @@
+"""The checks. Each is one named assertion about one run."""

@@ -1,0 +1,88 @@
+"""Executes on an existing Dask cluster. A workload travels out and its evidence back; no file system is shared."""
+
+import secrets
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from harness.errors import SetupError
+from harness.evidence.replay import Replay
+from harness.execution.conditions import Conditions
+from harness.execution.executors.executor import Collected, Order
+from harness.execution.executors.worker import Parcel, Result, execute_parcel, unpack
+from harness.system.configuration import SCRIPTED
+
+_WAIT_FOR_WORKERS_SECONDS = 60
+
+
+class Cluster:
+    def __init__(self, conditions: Conditions) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise SetupError("--scheduler needs Dask. Install this package with its `dask` extra.") from None
+        self._conditions = conditions
+        self.closed = False
+        try:
+            self._client: Any = Client(conditions.scheduler, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+        except (OSError, ValueError) as error:
+            raise SetupError(f"--scheduler {conditions.scheduler}: no Dask scheduler answers there: {error}") from None
+
+    def warm_up(self, databases: Iterable[str]) -> None:
+        """Each worker starts its own servers, when its first run arrives."""
+
+    @contextmanager
+    def collect(self, order: Order) -> Iterator[Collected]:
+        conditions = self._conditions
+        models = {conditions.agent_model(order.workload), conditions.generation_model, conditions.embedding_model}
+        parcel = Parcel.of(order, conditions)
+        # Dask reruns a task whose worker is lost, whatever `retries` says. So a paid run claims its start.
+        claim = order.claim or (_ClaimOnScheduler(secrets.token_hex(12)) if models - {None, SCRIPTED} else None)
+        result = self._wait(self._client.submit(execute_parcel, parcel, claim, pure=False))
+        with tempfile.TemporaryDirectory() as folder:
+            replay = Replay.model_validate_json(result.replay)
+            job = unpack(result.job, Path(folder, replay.run_id)) if result.job else None
+            yield Collected(replay, job, conditions.redactor)
+
+    def _wait(self, future: Any) -> Result:
+        """Dask would wait for ever on a cluster that has lost every worker."""
+        last_had_workers = time.monotonic()
+        while time.monotonic() - last_had_workers < _WAIT_FOR_WORKERS_SECONDS:
+            try:
+                result: Result = future.result(timeout=2)
+            except TimeoutError:
+                if self._client.nthreads():
+                    last_had_workers = time.monotonic()
+            else:
+                return result
+        future.cancel()
+        raise SetupError(f"The cluster at {self._conditions.scheduler} has had no worker for a minute.")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.closed = True
+        self._client.close()
+
+
+class _ClaimOnScheduler:
+    def __init__(self, key: str) -> None:
+        self._key = key
+
+    def __call__(self) -> bool:
+        from distributed import get_client
+
+        client: Any = get_client()
+        return bool(client.run_on_scheduler(_claim, self._key))
+
+
+def _claim(key: str, dask_scheduler: Any) -> bool:
+    """Runs on the scheduler's one thread, so only the first caller finds the key free."""
+    claims = dask_scheduler.task_metadata.setdefault("powercontext-harness-claims", {})
+    is_first = key not in claims
+    claims[key] = True
+    return is_first

@@ -1,0 +1,38 @@
+"""The Harbor task that a run executes: a private copy, which no edit during the run can reach."""
+
+from pathlib import Path
+
+from harness.catalog.scenario import Scenario
+from harness.catalog.strays import is_stray
+from harness.catalog.tasks.harbor_task import copy_files, saved_checksum, task_files, write_files
+from harness.catalog.tasks.text import rewritten_files
+from harness.catalog.workload import Workload
+from harness.errors import SetupError
+from harness.plumbing.digests import tree_digest, walk
+
+
+def copy_task(workload: Workload, into: Path) -> Path:
+    if isinstance(spec := workload.spec, Scenario):
+        inputs = {session.id: session.input for session in spec.sessions}  # no expectation can reach the agent
+        write_files(into / workload.id, task_files(inputs, spec.session_timeout_seconds))
+        return into / workload.id
+    assert workload.task_folder
+    digest = workload.task_digest  # first, as it downloads a registry task that is not yet here
+    source, copy = workload.task_folder, into / workload.task_folder.name
+    copy_files(source, copy, _nothing if keeps_strays(workload) else is_stray)
+    if tree_digest(copy, is_stray) != digest:
+        raise SetupError(f"{source} was edited after this command began. Run it again.")
+    write_files(copy, rewritten_files(copy))
+    return copy
+
+
+def keeps_strays(workload: Workload) -> bool:
+    """What looks like an editor's leftover belongs to the task if its author pinned it."""
+    if isinstance(workload.spec, Scenario) or not (source := workload.task_folder):
+        return False
+    has_strays = any(is_stray(entry.name) for _, entry in walk(source, _nothing))
+    return has_strays and saved_checksum(source) == workload.spec.dataset.checksum
+
+
+def _nothing(_name: str) -> bool:
+    return False

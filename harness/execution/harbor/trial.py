@@ -1,0 +1,84 @@
+"""What Harbor's finished trial says: each step's record, the native evidence, and whose fault a failure was."""
+
+from pathlib import Path
+from typing import Any
+
+from harbor.models.trial.result import ExceptionInfo, TrialResult
+
+from harness.errors import SetupError
+from harness.evidence.replay import NATIVE_ACP_FILES, HarborTrial, Step
+from harness.execution.blame import Faults, RunStopped
+from harness.execution.steps import StepFollower
+from harness.hosts.bub.logs import StepLogs, read_step_logs
+from harness.sandboxes.limits import LimitPassed
+from harness.system.client import ServerError
+
+_OUR_OWN_WORDS = (RunStopped.__name__, SetupError.__name__, LimitPassed.__name__)
+
+
+def read_trial(trial: TrialResult, job: Path, follower: StepFollower, faults: Faults) -> dict[str, Any]:
+    """Returns the replay's fields that the trial fills, and adds what went wrong to `faults`."""
+    results = {result.step_name: result for result in trial.step_results or ()}
+    logs = [read_step_logs(job / trial.trial_name, step.name) for step in follower.plan]
+    steps = []
+    for step, log in zip(follower.plan, logs, strict=True):
+        result = results.get(step.name) if step.name else trial
+        exception, verifier = (result.exception_info, result.verifier_result) if result else (None, None)
+        steps.append(
+            follower.record(step, log, _cause(exception, log), dict(verifier.rewards or {}) if verifier else {})
+        )
+        if steps[-1].error:
+            _blame_step(steps[-1], log, exception, faults, began=bool(step.span))
+        elif step.span and sum(artifact.bytes > 0 for artifact in log.artifacts) < len(NATIVE_ACP_FILES):
+            faults.add("infrastructure", f"Step '{step.id}' left incomplete ACP evidence.")
+    if trial.exception_info and not faults:
+        faults.add("infrastructure", f"Harbor failed: {_cause(trial.exception_info, None)}")
+    if (skipped := [step.id for step in steps if step.status == "skipped"]) and not faults:
+        faults.add("step", f"Harbor stopped before step '{skipped[0]}', as a reward was below `min_reward`.")
+    return {
+        "steps": steps,
+        "capture_records": [record for log in logs for record in log.capture_records],
+        "native_artifacts": [artifact for log in logs for artifact in log.artifacts],
+        "resolved_instructions": [log.instruction for log in logs if log.instruction],
+        "harbor": _summary(trial),
+    }
+
+
+def _blame_step(step: Step, log: StepLogs, exception: ExceptionInfo | None, faults: Faults, *, began: bool) -> None:
+    message, raised = f"Step '{step.id}' failed: {step.error}", exception and exception.exception_type
+    if raised == RunStopped.__name__:
+        return
+    if log.plugin_crash:
+        faults.add("build", message, request=step.input, traceback=log.plugin_crash)
+    elif log.unreadable_answer:
+        faults.add_error(ServerError(f"{message} The plugin could not read the server's answer."))
+    else:
+        faults.add("step" if began and raised != SetupError.__name__ else "infrastructure", message)
+
+
+def _summary(trial: TrialResult) -> HarborTrial:
+    exceptions = (trial.exception_info, *(result.exception_info for result in trial.step_results or ()))
+    exception = next(filter(None, exceptions), None)
+    return HarborTrial(
+        job_id=str(trial.config.job_id),
+        trial_name=trial.trial_name,
+        task_checksum=trial.task_checksum,
+        rewards=(trial.verifier_result.rewards if trial.verifier_result else None) or {},
+        exception_type=exception.exception_type if exception else None,
+        exception_message=exception.exception_message if exception else None,
+        started_at=trial.started_at,
+        finished_at=trial.finished_at,
+    )
+
+
+def _cause(failure: ExceptionInfo | None, logs: StepLogs | None) -> str | None:
+    if failure and failure.exception_type in _OUR_OWN_WORDS:
+        return failure.exception_message
+    if logs and logs.error:
+        return logs.error
+    if failure is None:
+        return None
+    message = failure.exception_message
+    if message.startswith("Command failed"):  # Harbor repeats its whole command line; only the status and output help
+        message = f"{message.partition(':')[0]}: {message.rpartition('stdout:')[2].strip()}"
+    return f"{failure.exception_type}: {message}"

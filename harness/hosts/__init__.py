@@ -1,0 +1,1 @@
+"""The agents that a workload can run on: one folder for each."""

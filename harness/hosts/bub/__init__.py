@@ -1,0 +1,1 @@
+"""Bub, with PowerContext's official plugin."""

@@ -1,0 +1,43 @@
+"""The environment that Bub and the plugin start with. Nothing else of the harness's environment reaches them."""
+
+from harness.catalog.fields import MemoryEvaluation
+from harness.catalog.workload import memory_evaluation
+from harness.execution.conditions import Conditions
+from harness.execution.executors.executor import Order
+from harness.execution.gateway import MODEL_PATH
+from harness.hosts.bub.logs import CAPTURE_LOG
+from harness.hosts.bub.providers import BubSettings
+from harness.system import budgets
+from harness.system.configuration import PLUGIN_PREFIX, SCRIPTED, bub_settings, plugin_settings
+
+
+def agent_settings(order: Order, conditions: Conditions, gateway: str, token: str, scope_id: str) -> dict[str, str]:
+    workload = order.workload
+    execution, model = workload.spec.execution, conditions.agent_model(workload)
+    settings = {
+        **budgets.for_plugin(),
+        **plugin_settings(),
+        "BUB_MAX_STEPS": str(execution.max_steps),
+        "BUB_MAX_TOKENS": str(execution.max_tokens),
+        "POWERCONTEXT_BUB_BASE_URL": gateway,
+        "POWERCONTEXT_BUB_API_TOKEN": token,
+        "POWERCONTEXT_BUB_SCOPE_ID": scope_id,
+        "POWERCONTEXT_BUB_CAPTURE_LOG": f"/logs/agent/{CAPTURE_LOG}",
+    }
+    if (
+        evaluation := MemoryEvaluation(capture_events=True)
+        if workload.spec.is_paired
+        else memory_evaluation(workload.spec)
+    ):
+        settings |= {
+            "POWERCONTEXT_BUB_CAPTURE_EVENTS": str(evaluation.capture_events).lower(),
+            "POWERCONTEXT_BUB_CAPTURE_CHECKPOINT_EVERY": str(evaluation.checkpoint_every_events),
+            "POWERCONTEXT_BUB_CAPTURE_MAX_BYTES": str(evaluation.max_event_bytes),
+        }
+    if model == SCRIPTED:
+        settings |= {"BUB_MODEL": f"openai:{SCRIPTED}", "BUB_API_BASE": gateway + MODEL_PATH, "BUB_API_KEY": token}
+    elif model:
+        settings |= BubSettings(bub_settings()).for_sandbox(gateway + MODEL_PATH, token)
+    if order.arm == "off":
+        return {name: value for name, value in settings.items() if not name.startswith(PLUGIN_PREFIX)}
+    return settings

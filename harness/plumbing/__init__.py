@@ -1,0 +1,1 @@
+"""What any program needs, and nothing that is particular to this one."""

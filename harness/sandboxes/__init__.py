@@ -1,0 +1,1 @@
+"""Where an agent runs: one folder for each kind of sandbox."""

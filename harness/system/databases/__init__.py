@@ -1,0 +1,1 @@
+"""The databases that a private server can run on."""

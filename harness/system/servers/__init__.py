@@ -1,0 +1,1 @@
+"""The servers that the harness starts for itself."""

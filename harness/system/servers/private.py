@@ -1,0 +1,228 @@
+"""The servers that the harness starts for itself."""
+
+import re
+import secrets
+import shutil
+import socket
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harness.config import NO_CALLS_HOME
+from harness.errors import SetupError
+from harness.plumbing.cache import Announce, cached
+from harness.plumbing.digests import digest_of, is_bytecode, tree_digest
+from harness.plumbing.once import StartedOnce
+from harness.plumbing.processes import Process, Supervisor
+from harness.system.client import Client
+from harness.system.configuration import SERVER_PREFIX, machine_environment
+from harness.system.databases.database import SQLITE_FILE, Database, copy_sqlite, sqlite
+from harness.system.runtime import SITE_PACKAGES, Runtime
+from harness.system.server import Server
+from harness.system.servers.fork_server import SERVER, SERVER_ARGUMENTS, ForkServer
+from harness.system.servers.fork_server_main import PORT
+
+if TYPE_CHECKING:
+    from harness.system.databases.oceanbase import DisposableDatabases
+
+type Settings = Mapping[str, str]
+
+ALWAYS_SET = {f"{SERVER_PREFIX}HTTP_HOST": "127.0.0.1", f"{SERVER_PREFIX}ACCESS_MODE": "enforced"}
+_START_SECONDS = 900  # the first migration on seekdb takes minutes
+
+
+class PrivateServers:
+    """Starts servers of one runtime on loopback, each in a process of its own and on a database of its own."""
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        supervisor: Supervisor,
+        announce: Announce,
+        on_secret: Callable[[str], None],
+        usual: Settings,
+        *,
+        stock: bool,
+    ) -> None:
+        """Most servers will have the `usual` settings. With `stock`, each is started as a user would start it."""
+        self.runtime, self.supervisor = runtime, supervisor
+        self._announce, self._usual, self._stock = announce, usual, stock
+        self._token = secrets.token_hex(24)
+        on_secret(self._token)
+        self._started = StartedOnce()
+        self._until_the_end = ExitStack()
+        if not stock:
+            self._fork_server()
+        self._memory = self._until_the_end.enter_context(Supervisor(in_memory=True))
+
+    def close(self) -> None:
+        self._until_the_end.close()
+
+    def forget_failures(self) -> None:
+        self._started.forget_failures()
+
+    @contextmanager
+    def on(self, database: str, settings: Settings, home: Path | None = None) -> Iterator[Server]:
+        """A running server. Its data lies in `home`; without one it starts empty, and goes with the server."""
+        with self.database(database, settings, home) as ready, self.serving(ready, settings) as server:
+            yield server
+
+    @contextmanager
+    def database(self, name: str, settings: Settings, home: Path | None = None) -> Iterator[Database]:
+        if home and name == "oceanbase":
+            raise SetupError(
+                "An OceanBase database is dropped when the command ends, and this command needs one that lasts. "
+                "Run a server on your cluster, and name it in POWERCONTEXT_CLIENT_SERVER_URL."
+            )
+        with ExitStack() as stack:
+            scratch = self._memory if name == "sqlite" else self.supervisor  # on SQLite every request commits
+            is_new = not home
+            home = home or stack.enter_context(scratch.temporary_folder(name))
+            home.mkdir(parents=True, exist_ok=True)
+            if name == "sqlite":
+                if is_new and not self._stock and _shaping(settings) == _shaping(self._usual):
+                    shutil.copy(self._started("sqlite", self._sqlite_template).result() / SQLITE_FILE, home)
+                yield sqlite(home)
+            else:
+                yield stack.enter_context((self._seekdb if name == "seekdb" else self._oceanbase)(home, settings))
+
+    @contextmanager
+    def serving(self, database: Database, settings: Settings) -> Iterator[Server]:
+        with ExitStack() as stack:
+            port = stack.enter_context(reserved_port())
+            scratch = stack.enter_context(self.supervisor.temporary_folder("server"))
+            environment = self._server_environment(database, settings, scratch, port)
+            process = self._start(environment, database.home, scratch / "server.log")
+            stack.callback(process.stop)
+            client = stack.enter_context(closing(Client(f"http://127.0.0.1:{port}", self._token)))
+            process.wait_until(lambda: _is_listening(port), seconds=_START_SECONDS)  # it listens once it has started
+            yield Server(client, client.version(), database, process)
+
+    def migrate(self, database: Database, settings: Settings) -> None:
+        """Gives an empty database its schema. A server does that by itself only on an embedded one."""
+        env = _environment(database, settings, self.supervisor.folder("tmp"))
+
+        def step(name: str, *options: str) -> str:
+            common = ("--evidence-dir", str(database.home / "migration"), "--lock-coordination", "single-host")
+            command = self._command("server", "db-migrate", name, *common, *options)
+            return self.supervisor.run(f"PowerContext's `db-migrate {name}`", command, env=env, cwd=database.home)
+
+        plan = step("plan", "--backup", "auto")
+        if not (plan_id := re.search(r'"plan_id": "([^"]+)"', plan)):
+            raise SetupError(f"PowerContext's `db-migrate plan` named no plan: {plan}")
+        step("apply", "--backup", "auto", "--plan-id", plan_id[1], "--yes", "--maintenance-confirmed")
+        step("verify")
+
+    def _server_environment(self, database: Database, settings: Settings, scratch: Path, port: int) -> dict[str, str]:
+        address = {PORT: str(port), f"{SERVER_PREFIX}AUTH_TOKEN": self._token}
+        return {**_environment(database, settings, scratch), **ALWAYS_SET, **address}
+
+    def _start(self, environment: Settings, home: Path, log: Path) -> Process:
+        if self._stock:
+            return self.supervisor.start(SERVER, self._command(*SERVER_ARGUMENTS), env=environment, cwd=home, log=log)
+        return self._fork_server().fork(environment, home, log)
+
+    def _fork_server(self) -> ForkServer:
+        def start() -> ForkServer:
+            home, scratch = self.supervisor.folder("fork-server"), self.supervisor.folder("tmp")
+            environment = self._server_environment(sqlite(home), self._usual, scratch, port=1)  # it never listens
+            return ForkServer(self.runtime, self.supervisor, environment, home)
+
+        return self._started("fork server", start, is_alive=lambda each: each.process.is_alive).result()
+
+    def _command(self, *arguments: str) -> list[str | Path]:
+        return [self.runtime.python, "-I", self.runtime.folder / "bin/powercontext", *arguments]
+
+    def _sqlite_template(self) -> Path:
+        """Holds an empty database that has its schema, which spares each server a quarter of its start-up."""
+
+        def migrate(template: Path) -> None:
+            with self._memory.temporary_folder("sqlite") as new, self.serving(sqlite(new), self._usual):
+                copy_sqlite(new, template)
+
+        key = digest_of([self.runtime.folder.name, _shaping(self._usual)])
+        what = f"the SQLite template for PowerContext {self.runtime.build.label}"
+        return cached("sqlite-templates", key, what, migrate, announce=lambda _: None)
+
+    @contextmanager
+    def _oceanbase(self, home: Path, settings: Settings) -> Iterator[Database]:
+        def connect() -> "DisposableDatabases":
+            from harness.system.databases.oceanbase import DisposableDatabases
+
+            return self._until_the_end.enter_context(closing(DisposableDatabases(self.supervisor, self._announce)))
+
+        def migrate(database: Database) -> None:
+            if not self.runtime.versions["powercontext"].startswith("1.3."):  # 1.3 makes its schema as it starts
+                self._announce("Migrating a new OceanBase database, which takes a few minutes")
+                self.migrate(database, settings)
+
+        with self._started("oceanbase", connect).result().lend(home, digest_of(_shaping(settings)), migrate) as lent:
+            yield lent
+
+    @contextmanager
+    def _seekdb(self, home: Path, settings: Settings) -> Iterator[Database]:
+        from harness.system.databases import seekdb
+
+        def migrate(template: Path) -> None:
+            with self.supervisor.temporary_folder("seekdb") as new:
+                with seekdb.running_seekdb(new, self.runtime, self.supervisor) as empty, self.serving(empty, settings):
+                    pass
+                seekdb.copy_data(new, template)
+
+        def find_template() -> Path:
+            code = tree_digest(self.runtime.folder / SITE_PACKAGES / "powercontext", is_bytecode)
+            key = digest_of([code, self.runtime.versions.get("pylibseekdb"), _shaping(settings)])
+            what = f"the seekdb template for PowerContext {self.runtime.build.label}, which takes a few minutes"
+            return cached("seekdb-templates", key, what, migrate, self._announce)
+
+        if not seekdb.has_data(home):
+            seekdb.copy_data(self._started(f"seekdb {_shaping(settings)}", find_template).result(), home)
+        with seekdb.running_seekdb(home, self.runtime, self.supervisor) as database:
+            yield database
+
+
+def _shaping(settings: Settings) -> dict[str, str]:
+    """The settings that may shape a database's schema. Addresses, keys and time limits do not."""
+    return {
+        name: value
+        for name, value in settings.items()
+        if name.startswith(SERVER_PREFIX) and not name.endswith(("_BASE_URL", "_KEY", "_SECONDS", "_HEADERS"))
+    }
+
+
+def _inherited() -> dict[str, str]:
+    return {**machine_environment(), **NO_CALLS_HOME}
+
+
+def _environment(database: Database, settings: Settings, scratch: Path) -> dict[str, str]:
+    return {
+        **_inherited(),
+        **settings,
+        **{SERVER_PREFIX + name: value for name, value in database.settings.items()},
+        "POWERCONTEXT_HOME": str(database.home),
+        "TMPDIR": str(scratch),  # a server that is killed leaves its migration bundle there
+    }
+
+
+@contextmanager
+def reserved_port() -> Iterator[int]:
+    """A loopback port that a server can listen on, and that Linux gives to no other socket in the meantime."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
+        holder.bind(("127.0.0.1", 0))
+        port = holder.getsockname()[1]
+        if sys.platform != "linux":
+            holder.close()
+        yield port
+
+
+def free_ports(count: int) -> list[int]:
+    with ExitStack() as held:
+        return [held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
