@@ -41,7 +41,7 @@ RENDER_SUMMARY = Code((*_SUMMING_UP, *_PAGES), without=("graph/targets.py",))
 def record_dream(*used: str) -> Code:
     """Records a Dream bundle. No agent takes part, and each fixture is an input of its own target only."""
     no_part = ("execution/collector.py", "sandboxes/bubblewrap/sandbox.py", "dream/fixtures", "dream/reporting.py")
-    return Code(("dream/running.py", "dream/shadow.py"), without=(*no_part, "graph", *_unused(used)))
+    return Code(("dream/running.py", "dream/experiments/shadow.py"), without=(*no_part, "graph", *_unused(used)))
 
 
 RENDER_DREAM = Code(("dream/reporting.py", *_RENDERING))

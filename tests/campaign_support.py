@@ -13,9 +13,9 @@ import httpx
 import yaml
 from support import Project, ask, remember
 
-from harness.campaign.model import read_campaign
-from harness.campaign.records import status_of
-from harness.campaign.store import open_store, store_url
+from harness.campaign.store.campaign import read_campaign
+from harness.campaign.store.database import open_store, store_url
+from harness.campaign.store.records import status_of
 from harness.system.databases.seekdb import running_seekdb
 
 TOKEN = "a-patrol-token-for-tests"

@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from harness.campaign import lifecycle
-from harness.campaign.model import Campaign, Setup
+from harness.campaign.exploration.turns import turn_workload
 from harness.campaign.plan import CampaignPlan, checked_plan
-from harness.campaign.store import Store
-from harness.campaign.turns import turn_workload
+from harness.campaign.store import lifecycle
+from harness.campaign.store.campaign import Campaign, Setup
+from harness.campaign.store.database import Store
 from harness.catalog.documents.validation import problem_at
 from harness.catalog.documents.yaml_text import Document
 from harness.catalog.loading import load_catalog

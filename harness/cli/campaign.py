@@ -10,7 +10,7 @@ from harness.cli.options import add_agent_options, add_build_option, add_command
 from harness.errors import InputError
 
 if TYPE_CHECKING:
-    from harness.campaign.store import Store
+    from harness.campaign.store.database import Store
     from harness.cli.terminal import Terminal
 
 _TOKEN_VARIABLE = "POWERCONTEXT_E2E_PATROL_TOKEN"
@@ -64,7 +64,7 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 
 def _store(options: argparse.Namespace, terminal: "Terminal", *, create: bool = False) -> "Store":
-    from harness.campaign.store import STORE_VARIABLE, open_store, store_url
+    from harness.campaign.store.database import STORE_VARIABLE, open_store, store_url
 
     default = f"sqlite:///{(options.output or settings.default_output()) / 'campaigns/store.db'}"
     written = options.store or settings.setting(STORE_VARIABLE) or default
@@ -73,10 +73,11 @@ def _store(options: argparse.Namespace, terminal: "Terminal", *, create: bool = 
 
 
 def _create(options: argparse.Namespace, terminal: "Terminal") -> None:
-    from harness.campaign import creation, lifecycle
+    from harness.campaign import creation
     from harness.campaign.folder import check_report_files
-    from harness.campaign.model import Setup, campaign_folder
     from harness.campaign.plan import checked_plan, written_duration
+    from harness.campaign.store import lifecycle
+    from harness.campaign.store.campaign import Setup, campaign_folder
     from harness.catalog.documents.yaml_text import read_yaml
 
     plan = checked_plan(document := read_yaml(Path(options.plan)))
@@ -106,7 +107,7 @@ def _create(options: argparse.Namespace, terminal: "Terminal") -> None:
 
 def _schedule(options: argparse.Namespace, terminal: "Terminal") -> int:
     store = _store(options, terminal, create=not options.until_done)
-    from harness.campaign.scheduler import Options, Scheduler
+    from harness.campaign.scheduling.scheduler import Options, Scheduler
 
     chosen = Options(options.jobs, options.until_done, options.scheduler, options.manifest, options.output)
     return Scheduler(store, chosen, terminal.redactor, terminal.announce).run()
@@ -115,9 +116,9 @@ def _schedule(options: argparse.Namespace, terminal: "Terminal") -> int:
 def _status(options: argparse.Namespace, terminal: "Terminal") -> None:
     import json
 
-    from harness.campaign.model import read_campaign
     from harness.campaign.plan import written_duration
-    from harness.campaign.records import status_of
+    from harness.campaign.store.campaign import read_campaign
+    from harness.campaign.store.records import status_of
 
     store = _store(options, terminal)
     status = status_of(store, read_campaign(store, options.id))
@@ -144,8 +145,8 @@ def _status(options: argparse.Namespace, terminal: "Terminal") -> None:
 
 
 def _list(options: argparse.Namespace, terminal: "Terminal") -> None:
-    from harness.campaign.model import timestamp
-    from harness.campaign.tables import campaigns
+    from harness.campaign.store.campaign import timestamp
+    from harness.campaign.store.tables import campaigns
 
     rows = _store(options, terminal).rows(campaigns.select().order_by("id"))
     listed = [(row.id, row.status, timestamp(row.started_at) or "", row.server or "") for row in rows]
@@ -153,15 +154,15 @@ def _list(options: argparse.Namespace, terminal: "Terminal") -> None:
 
 
 def _cancel(options: argparse.Namespace, terminal: "Terminal") -> None:
-    from harness.campaign.lifecycle import cancel
+    from harness.campaign.store.lifecycle import cancel
 
     cancel(_store(options, terminal), options.id)
     terminal.announce(f"Cancelled {options.id}. Runs under way may finish.")
 
 
 def _report(options: argparse.Namespace, terminal: "Terminal") -> None:
-    from harness.campaign.model import read_campaign
-    from harness.campaign.reporting import analyse, write_report
+    from harness.campaign.results.reporting import analyse, write_report
+    from harness.campaign.store.campaign import read_campaign
 
     campaign = read_campaign(store := _store(options, terminal), options.id)
     report = write_report(analyse(store, campaign), campaign.folder(options.output))
@@ -170,8 +171,8 @@ def _report(options: argparse.Namespace, terminal: "Terminal") -> None:
 
 def _analyse(options: argparse.Namespace, terminal: "Terminal") -> None:
     from harness.campaign.folder import check_report_files
-    from harness.campaign.lifecycle import analyse_again
-    from harness.campaign.model import read_campaign
+    from harness.campaign.store.campaign import read_campaign
+    from harness.campaign.store.lifecycle import analyse_again
 
     campaign = read_campaign(store := _store(options, terminal), options.id)
     check_report_files(campaign.folder(options.output))
@@ -180,9 +181,9 @@ def _analyse(options: argparse.Namespace, terminal: "Terminal") -> None:
 
 
 def _compare(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.campaign.comparison import differences, exit_code, not_comparable
-    from harness.campaign.model import read_campaign
-    from harness.campaign.reporting import analyse, figure
+    from harness.campaign.results.comparison import differences, exit_code, not_comparable
+    from harness.campaign.results.reporting import analyse, figure
+    from harness.campaign.store.campaign import read_campaign
 
     store = _store(options, terminal)
     both = [analyse(store, read_campaign(store, name)) for name in (options.baseline, options.candidate)]
@@ -215,7 +216,7 @@ def _serve(options: argparse.Namespace, terminal: "Terminal") -> None:
         raise InputError(f"--port {options.port}: must be from 0 to 65535.")
     import uvicorn
 
-    from harness.campaign.api import patrol_api
+    from harness.campaign.exploration.api import patrol_api
 
     api = patrol_api(_store(options, terminal, create=True), token, terminal.redactor)
     with socket.create_server((options.host, options.port)) as listener:
@@ -224,8 +225,8 @@ def _serve(options: argparse.Namespace, terminal: "Terminal") -> None:
 
 
 def _explore(options: argparse.Namespace, terminal: "Terminal") -> None:
-    from harness.campaign.exploration import Opening, open_session
-    from harness.campaign.model import read_campaign
+    from harness.campaign.exploration.sessions import Opening, open_session
+    from harness.campaign.store.campaign import read_campaign
 
     campaign = read_campaign(store := _store(options, terminal), options.id)
     opening = Opening.model_construct(persona=options.persona, goal=options.goal)  # both are checked against the seeds
@@ -236,7 +237,7 @@ def _explore(options: argparse.Namespace, terminal: "Terminal") -> None:
 def _openclaw(options: argparse.Namespace, terminal: "Terminal") -> None:
     import shlex
 
-    from harness.campaign.skill import install_skill
+    from harness.campaign.exploration.skill import install_skill
 
     skill = install_skill(Path(options.workspace))
     terminal.announce(f"Copied the skill. Add its cron job, once, with:\n  sh {shlex.quote(str(skill / 'cron.sh'))}")

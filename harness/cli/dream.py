@@ -12,7 +12,7 @@ from harness.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from harness.cli.terminal import Terminal
-    from harness.dream.experiment import Experiment
+    from harness.dream.experiments.registration import Experiment
     from harness.dream.targets import DreamTarget
     from harness.execution.conditions import Conditions
 
@@ -109,8 +109,8 @@ def _selected_targets(options: argparse.Namespace, terminal: "Terminal") -> "lis
 
 
 def _replay(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.dream.replay import KEY, key_of, replay
-    from harness.dream.store import read_bundle
+    from harness.dream.bundles.replay import KEY, key_of, replay
+    from harness.dream.bundles.store import read_bundle
 
     asked = {name: value for name in KEY if (value := getattr(options, name)) is not None}
     if asked and not asked.keys() >= {"observations_digest", "action_signature"}:
@@ -123,8 +123,8 @@ def _replay(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 
 def _coverage(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.dream.replay import coverage
-    from harness.dream.store import BUNDLE, read_bundle
+    from harness.dream.bundles.replay import coverage
+    from harness.dream.bundles.store import BUNDLE, read_bundle
 
     if not (paths := sorted(options.bundle.rglob(BUNDLE)) if options.bundle.is_dir() else [options.bundle]):
         raise InputError(f"{options.bundle}: holds no {BUNDLE}.")
@@ -145,9 +145,9 @@ def _coverage(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 
 def _experiment(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.dream.experiment import load_experiment
-    from harness.dream.shadow import run_experiment, withdraw_decision
-    from harness.dream.targets import in_charge_of
+    from harness.dream.experiments.registration import load_experiment
+    from harness.dream.experiments.shadow import run_experiment, withdraw_decision
+    from harness.dream.targets import lock_and_purge
     from harness.graph.withdrawal import withdrawing_on_failure
 
     experiment = load_experiment(options.experiment)
@@ -157,23 +157,23 @@ def _experiment(options: argparse.Namespace, terminal: "Terminal") -> int:
             raise InputError(
                 "A shadow attempt needs a copy of the server's data. Unset POWERCONTEXT_CLIENT_SERVER_URL."
             )
-        with in_charge_of(options.output, terminal):
+        with lock_and_purge(options.output, terminal):
             executed = run_experiment(experiment, conditions, folder, terminal.announce)
             terminal.announce(f"{executed} of {len(experiment.fixtures)} workloads executed.")
             return _report_gate(experiment, options.output, terminal)
 
 
 def _export(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.dream.experiment import load_experiment
-    from harness.dream.review import items_of
-    from harness.dream.shadow import recorded_bundles
-    from harness.dream.sheet import review_sheet
-    from harness.dream.targets import in_charge_of
+    from harness.dream.experiments.registration import load_experiment
+    from harness.dream.experiments.review import items_of
+    from harness.dream.experiments.shadow import recorded_bundles
+    from harness.dream.experiments.sheet import review_sheet
+    from harness.dream.targets import lock_and_purge
 
     experiment = load_experiment(options.experiment)
     if options.sheet.exists(follow_symlinks=False):
         raise InputError(f"{options.sheet}: exists, and may hold scores. Name a new file.")
-    with in_charge_of(options.output, terminal):
+    with lock_and_purge(options.output, terminal):
         bundles = recorded_bundles(experiment, experiment.folder(options.output))
     content = review_sheet(experiment, bundles, terminal.redactor)
     with options.sheet.open("xb") as sheet:
@@ -187,17 +187,17 @@ def _export(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 
 def _import(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.dream.experiment import load_experiment
+    from harness.dream.experiments.registration import load_experiment
+    from harness.dream.experiments.review import items_of, store_scores
+    from harness.dream.experiments.shadow import recorded_bundles
+    from harness.dream.experiments.sheet import read_sheets
     from harness.dream.reporting import EXPERIMENT_REPORTS
-    from harness.dream.review import items_of, store_scores
-    from harness.dream.shadow import recorded_bundles
-    from harness.dream.sheet import read_sheets
-    from harness.dream.targets import in_charge_of
+    from harness.dream.targets import lock_and_purge
     from harness.evidence.ownership import refuse_users_files
 
     experiment = load_experiment(options.experiment)
     folder = experiment.folder(options.output)
-    with in_charge_of(options.output, terminal):
+    with lock_and_purge(options.output, terminal):
         items = list(items_of(recorded_bundles(experiment, folder)))
         scores = read_sheets(options.sheets, items, experiment.spec.review, options.reviewer)
         refuse_users_files(folder / name for name in EXPERIMENT_REPORTS)
@@ -207,19 +207,19 @@ def _import(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 
 def _purge(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.dream.targets import in_charge_of
+    from harness.dream.targets import lock_and_purge
 
     if not options.output.exists():
         raise InputError(f"--output {options.output}: no such folder.")
-    with in_charge_of(options.output, terminal) as all_checked:
+    with lock_and_purge(options.output, terminal) as all_checked:
         return 0 if all_checked else 3
 
 
 def _report_gate(experiment: "Experiment", output: Path, terminal: "Terminal") -> int:
-    from harness.dream.comparison import Comparison
+    from harness.dream.experiments.decision import Comparison
+    from harness.dream.experiments.review import stored_scores
+    from harness.dream.experiments.shadow import recorded_bundles
     from harness.dream.reporting import PAGE, caveats, workload_table, write_experiment_reports
-    from harness.dream.review import stored_scores
-    from harness.dream.shadow import recorded_bundles
 
     folder = experiment.folder(output)
     comparison = Comparison(experiment.spec, recorded_bundles(experiment, folder), stored_scores(folder))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from harness.dream.bundle import Bundle
+from harness.dream.bundles.bundle import Bundle
 from harness.errors import SetupError
 from harness.evidence.replay import ModelCall
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from harness import stage_code
-from harness.dream.bundle import Bundle
-from harness.dream.comparison import ARMS, Comparison, Proposal
-from harness.dream.records import Cost, digest
-from harness.dream.replay import coverage
+from harness.dream.bundles.bundle import Bundle
+from harness.dream.bundles.records import Cost, digest
+from harness.dream.bundles.replay import coverage
+from harness.dream.experiments.decision import ARMS, Comparison, Proposal
 from harness.evidence.files import REPORT, fresh_stamp, write_artifacts, write_page
 from harness.evidence.stamps import stamped_json, stamped_page
 from harness.plumbing.digests import digest_of

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness.dream.bundle import Bundle
+from harness.dream.bundles.bundle import Bundle
+from harness.dream.bundles.records import Budget
+from harness.dream.bundles.store import BUNDLE, bundle_files, read_bundle
 from harness.dream.providers import if_providers_held
 from harness.dream.recording.ledger import CALLS_PER_ATTEMPT, Ledger
-from harness.dream.records import Budget
 from harness.dream.reporting import write_run_report
-from harness.dream.store import BUNDLE, bundle_files, read_bundle
-from harness.dream.targets import DreamTarget, execute, in_charge_of
+from harness.dream.targets import DreamTarget, execute, lock_and_purge
 from harness.evidence.files import REPORT, withdraw
 from harness.evidence.ownership import refuse_users_files
 from harness.graph.acceptance import Progress
@@ -19,7 +19,7 @@ from harness.report.outcome import Outcome
 
 
 def run_fixtures(targets: Sequence[DreamTarget], output: Path, progress: Progress, *, force: bool) -> list[Outcome]:
-    with in_charge_of(output, progress):
+    with lock_and_purge(output, progress):
         stale = [(each, reason) for each in targets if (reason := "--force was given" if force else _why_stale(each))]
         failures = {}
         if stale:

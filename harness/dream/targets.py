@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness import stage_code
-from harness.dream.bundle import Bundle
+from harness.dream.bundles.bundle import Bundle
+from harness.dream.bundles.store import BUNDLE, erase_expired_payloads, store_bundle
 from harness.dream.fixture import Fixture
-from harness.dream.store import BUNDLE, erase_expired_payloads, store_bundle
 from harness.errors import describe
 from harness.evidence.files import Unusable, read_stamp
 from harness.execution.conditions import Conditions
@@ -89,7 +89,7 @@ def execute(
 
 
 @contextmanager
-def in_charge_of(output: Path, progress: Progress) -> Iterator[bool]:
+def lock_and_purge(output: Path, progress: Progress) -> Iterator[bool]:
     """Locks the output folder and enforces retention in it. Yields whether every bundle could be checked."""
     with locked(output, progress):
         erased, problems = erase_expired_payloads(output)

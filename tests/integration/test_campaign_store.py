@@ -13,15 +13,16 @@ from alembic.migration import MigrationContext
 from campaign_support import SEEDS, Campaigns, seekdb_store, until
 from sqlalchemy import select, update
 
-from harness.campaign import exploration, lifecycle, tables
-from harness.campaign.claims import claim, finish_run
-from harness.campaign.exploration import Opening, Refusal, Speech
-from harness.campaign.gate import judge_campaign
-from harness.campaign.model import Setup, read_campaign
+from harness.campaign.exploration import sessions as exploration
+from harness.campaign.exploration.sessions import Opening, Refusal, Speech
 from harness.campaign.plan import checked_plan
-from harness.campaign.presence import Presence
-from harness.campaign.records import status_of
-from harness.campaign.store import LOCK_TABLE, VERSION_TABLE, open_store, store_url
+from harness.campaign.scheduling.exit_code import judge_campaign
+from harness.campaign.scheduling.heartbeat import Heartbeat
+from harness.campaign.store import lifecycle, tables
+from harness.campaign.store.campaign import Setup, read_campaign
+from harness.campaign.store.claims import claim, finish_run
+from harness.campaign.store.database import LOCK_TABLE, VERSION_TABLE, open_store, store_url
+from harness.campaign.store.records import status_of
 from harness.catalog.documents.yaml_text import Document
 from harness.catalog.loading import load_catalog
 from harness.config import default_catalog
@@ -154,9 +155,9 @@ def test_an_ending_that_fails_halfway_leaves_the_campaign_and_its_session_runnin
 def test_a_scheduler_on_another_machine_lives_as_long_as_its_heartbeat(store, running, tmp_path, monkeypatch):
     campaign = running(plan=[{"workload": WORKLOAD}])
     monkeypatch.setenv("POWERCONTEXT_E2E_CACHE", str(tmp_path / "there"))
-    with Presence(store, lease=0) as there:
+    with Heartbeat(store, lease=0) as there:
         monkeypatch.setenv("POWERCONTEXT_E2E_CACHE", str(tmp_path / "here"))
-        with Presence(store, lease=0.2) as here:
+        with Heartbeat(store, lease=0.2) as here:
             assert claim(store, tables.runs, key(campaign), there.id)
             for _ in range(4):
                 there.beat()

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 import pytest
 from support import ROOT, Project, replace_in
 
+from harness.dream.bundles.store import read_bundle
 from harness.dream.fixture import BUILT_IN_FIXTURES
-from harness.dream.store import read_bundle
 from harness.errors import InputError
 from harness.evidence.files import take_stamp, write_json
 from harness.plumbing.local_http import error_response, serving
@@ -149,7 +149,7 @@ def test_the_nearest_miss_is_out_of_support(recorded, wrong):
 
 
 def test_later_information_neither_reaches_nor_may_shape_an_earlier_decision(recorded, tmp_path):
-    from harness.dream.records import observations_digest
+    from harness.dream.bundles.records import observations_digest
 
     bundle, path = read_bundle(bundle_path(recorded)), tmp_path / "bundle.json"
     [baseline] = bundle.attempts

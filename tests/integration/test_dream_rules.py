@@ -5,15 +5,15 @@ from dataclasses import replace
 import pytest
 from support import ROOT
 
-from harness.dream.comparison import Comparison
-from harness.dream.experiment import MinimumEffect, Review, load_experiment
+from harness.dream.bundles.records import ArtifactRef, Budget, Cost, InputManifest, SourceRef, Validation, digest
+from harness.dream.bundles.store import read_bundle
+from harness.dream.experiments.decision import Comparison
+from harness.dream.experiments.registration import MinimumEffect, Review, load_experiment
+from harness.dream.experiments.review import Score, item_of
+from harness.dream.experiments.sheet import read_sheets
 from harness.dream.recording.ledger import Ledger
 from harness.dream.recording.scope import Candidate, Contents, DreamRun, Objective
 from harness.dream.recording.validators import Observed, validate
-from harness.dream.records import ArtifactRef, Budget, Cost, InputManifest, SourceRef, Validation, digest
-from harness.dream.review import Score, item_of
-from harness.dream.sheet import read_sheets
-from harness.dream.store import read_bundle
 from harness.errors import InputError
 
 TARGET, OTHER = (ArtifactRef(family="experience", artifact_id=name, revision=1) for name in ("target", "other"))

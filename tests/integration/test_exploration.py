@@ -10,7 +10,7 @@ import pytest
 from campaign_support import SEEDS, TOKEN, Campaigns, finishes, until
 from support import Project, judge_response
 
-from harness.campaign import lifecycle
+from harness.campaign.store import lifecycle
 from harness.plumbing.local_http import serving
 
 OPENING = {"persona": "maintainer", "goal": "recall"}

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from harness.dream.records import Budget, Cost
+from harness.dream.bundles.records import Budget, Cost
 
 CALLS_PER_ATTEMPT = 2
 """Dream's own limit: one call and one retry."""

@@ -9,14 +9,24 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any
 
-from harness.dream import records
-from harness.dream.bundle import BUNDLE_SCHEMA, Bundle
-from harness.dream.experiment import Rule
+from harness.dream.bundles import records
+from harness.dream.bundles.bundle import BUNDLE_SCHEMA, Bundle
+from harness.dream.bundles.records import (
+    Arm,
+    Attempt,
+    Cost,
+    Decision,
+    InputManifest,
+    Nomination,
+    Result,
+    canonical,
+    digest,
+)
+from harness.dream.experiments.registration import Rule
 from harness.dream.fixture import FixtureSpec
 from harness.dream.recording.ledger import CALLS_PER_ATTEMPT, Ledger
 from harness.dream.recording.scope import DreamScope
 from harness.dream.recording.validators import STRUCTURAL, Observed, validate
-from harness.dream.records import Arm, Attempt, Cost, Decision, InputManifest, Nomination, Result, canonical, digest
 from harness.evidence.redaction import MARKER, Redactor
 from harness.system.server import Server
 

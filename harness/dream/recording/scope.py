@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 from pydantic import BaseModel, Field, JsonValue
 
+from harness.dream.bundles.records import ArtifactRef, InputManifest, SourceRef
 from harness.dream.fixture import FixtureSpec
-from harness.dream.records import ArtifactRef, InputManifest, SourceRef
 from harness.errors import SetupError
 from harness.system.client import PAGE_SIZE, Client, Json, ServerError
 

@@ -8,9 +8,9 @@ from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass
 
 from harness.catalog.matching import normalise
+from harness.dream.bundles.records import InputManifest, SourceRef, Validation
 from harness.dream.fixture import EXPERIENCE_FIELDS
 from harness.dream.recording.scope import Candidate, Contents, DreamRun, Objective
-from harness.dream.records import InputManifest, SourceRef, Validation
 
 VERSION = "v1"
 GUARDRAILS = ("scope", "lineage", "target", "fabrication", "review_authority")

@@ -1,0 +1,1 @@
+"""What a campaign found: its findings, its report, and how it compares with another."""

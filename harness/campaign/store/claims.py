@@ -1,0 +1,77 @@
+"""The right to do one piece of work, a run or a turn, which is given once and never again."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from sqlalchemy import URL, Table, select, update
+
+from harness.campaign.store.campaign import Campaign
+from harness.campaign.store.database import STORE_VARIABLE, Record, Store, store_url
+from harness.campaign.store.lifecycle import lock
+from harness.campaign.store.tables import runs
+from harness.config import setting
+
+type Key = dict[str, Any]
+
+
+def key_of(table: Table, row: Record) -> Key:
+    return {column.name: getattr(row, column.name) for column in table.primary_key}
+
+
+def due_runs(store: Store, campaign: Campaign, limit: int) -> Sequence[Record]:
+    waiting = select(runs).filter_by(campaign_id=campaign.id, status="pending")
+    due = waiting.where(runs.c.planned <= campaign.elapsed(time.time()))
+    return store.rows(due.order_by(runs.c.planned, runs.c.entry, runs.c.occurrence).limit(limit))
+
+
+def mark_missed(store: Store, campaign: Campaign) -> int:
+    too_late = runs.c.planned < campaign.elapsed(time.time() - campaign.plan.grace)
+    overdue = (runs.c.campaign_id == campaign.id, runs.c.status == "pending", too_late)
+    with store.transaction() as connection:
+        if not connection.scalar(select(runs.c.status).where(*overdue).limit(1)):
+            return 0
+        revision = lock(connection, campaign.id)
+        return connection.execute(update(runs).where(*overdue).values(status="missed", revision=revision)).rowcount
+
+
+def claim(store: Store, table: Table, key: Key, owner: str, **values: Any) -> bool:
+    with store.transaction() as connection:
+        if not lock(connection, key["campaign_id"], "running"):
+            return False
+        waiting = update(table).filter_by(**key, status="pending")
+        return bool(connection.execute(waiting.values(status="running", owner=owner, **values)).rowcount)
+
+
+def finish_run(store: Store, key: Key, owner: str, **values: Any) -> bool:
+    """Does nothing unless `owner` holds the claim."""
+    status = "failed" if values["verdict"] == "error" else "completed"
+    with store.transaction() as connection:
+        revision = lock(connection, key["campaign_id"])
+        held = update(runs).filter_by(**key, status="running", owner=owner)
+        ended = held.values(status=status, revision=revision, finished_at=time.time(), **values)
+        return bool(connection.execute(ended).rowcount)
+
+
+@dataclass(frozen=True)
+class ClaimOnWorker:
+    """Travels to a Dask worker, which may be handed the same run twice. A store's password does not travel."""
+
+    url: URL
+    key: Key
+    owner: str
+    version: str
+
+    def __call__(self) -> bool:
+        store = _worker_store(store_url(own) if (own := setting(STORE_VARIABLE)) else self.url)
+        return claim(store, runs, self.key, self.owner, started_at=time.time(), version=self.version, on_cluster=True)
+
+
+def without_password(url: URL) -> URL:
+    query = url.difference_update_query(["password", "passwd"]).query
+    return URL.create(url.drivername, url.username, None, url.host, url.port, url.database, query)
+
+
+_worker_store = cache(Store)

@@ -1,0 +1,1 @@
+"""The shadow experiment: registering it, running it, the blinded review, and the decision."""
