@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from harness.cli.selection import add_selection_options, announce_server, selected_targets
 
 if TYPE_CHECKING:
+    from harness.analysis.outcome import Outcome
     from harness.analysis.trials import TrialsResult
     from harness.cli.terminal import Terminal
     from harness.execution.executors.executor import Executor
-    from harness.report.outcome import Outcome
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -28,10 +28,10 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 
 def run_once(options: argparse.Namespace, terminal: "Terminal", executor: "Executor | None" = None) -> int:
+    from harness.analysis.outcome import exit_code
     from harness.cli.failure import withdrawing_selection
     from harness.graph.acceptance import Policy, brought_up_to_date
     from harness.graph.summary import write_summary
-    from harness.report.outcome import exit_code
 
     terminal.restart_clock()
     with withdrawing_selection(options):

@@ -78,10 +78,10 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 
 def _run_fixtures(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.analysis.outcome import exit_code
     from harness.dream.running import run_fixtures
     from harness.evidence.files import REPORT, withdraw
     from harness.graph.withdrawal import withdrawing_on_failure
-    from harness.report.outcome import exit_code
 
     with withdrawing_on_failure(options.output, lambda output: withdraw(output / REPORT)):
         targets = _selected_targets(options, terminal)

@@ -24,9 +24,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.analysis.outcome import exit_code
     from harness.evidence.files import REPORT
     from harness.graph.rescoring import rescore
-    from harness.report.outcome import exit_code
 
     source = options.source or (options.output if options.output and options.output.exists() else default_output())
     output, outcomes = rescore(source, options.output, options.manifest, terminal)

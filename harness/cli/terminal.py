@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from harness.analysis.outcome import Outcome
 from harness.evidence.redaction import Redactor
-from harness.report.outcome import Outcome
 from harness.report.text import printable
 
 if TYPE_CHECKING:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from harness import stage_code
+from harness.analysis.outcome import Outcome
 from harness.dream.bundles.bundle import Bundle
 from harness.dream.bundles.records import Cost, digest
 from harness.dream.bundles.replay import coverage
@@ -14,7 +15,6 @@ from harness.dream.experiments.decision import ARMS, Comparison, Proposal
 from harness.evidence.files import REPORT, fresh_stamp, write_artifacts, write_page
 from harness.evidence.stamps import stamped_json, stamped_page
 from harness.plumbing.digests import digest_of
-from harness.report.outcome import Outcome
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

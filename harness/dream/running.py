@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from harness.analysis.outcome import Outcome
 from harness.dream.bundles.bundle import Bundle
 from harness.dream.bundles.records import Budget
 from harness.dream.bundles.store import BUNDLE, bundle_files, read_bundle
@@ -15,7 +16,6 @@ from harness.evidence.ownership import refuse_users_files
 from harness.graph.acceptance import Progress
 from harness.graph.withdrawal import OTHER_OUTPUT
 from harness.plumbing.cache import Announce
-from harness.report.outcome import Outcome
 
 
 def run_fixtures(targets: Sequence[DreamTarget], output: Path, progress: Progress, *, force: bool) -> list[Outcome]:

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, Protocol
 
+from harness.analysis.outcome import Outcome, Work
 from harness.errors import describe
 from harness.evidence.ownership import ANY_NEW_FILE, UsersFiles, refuse_users_files
 from harness.execution.executors.executor import Executor, open_executor
@@ -16,7 +17,6 @@ from harness.graph.summary import outcome_of, summary_files, withdraw_summary
 from harness.graph.targets import BASELINE, PAIRED, Target
 from harness.graph.withdrawal import refuse_users_files_of, with_reports_restored, withdraw_outdated, withdraw_stale
 from harness.plumbing.locks import exclusive
-from harness.report.outcome import Outcome, Work
 
 
 class Progress(Protocol):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.analysis.changes import Comparison
+from harness.analysis.outcome import Outcome
 from harness.errors import InputError
 from harness.evidence.files import EVALUATION, HARBOR_JOBS, REPLAY, REPORT, Stamp, read_stamp, write_artifact
 from harness.evidence.ownership import recorded_digests
@@ -16,7 +17,6 @@ from harness.graph.freshness import Stage, plan
 from harness.graph.summary import comparison_files, summary_files, withdraw_summary, write_summary
 from harness.graph.targets import BASELINE, Target
 from harness.graph.withdrawal import withdraw_stale
-from harness.report.outcome import Outcome
 from harness.system.builds import resolve_build
 
 if TYPE_CHECKING:

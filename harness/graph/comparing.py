@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.analysis.changes import Comparison
+from harness.analysis.outcome import Attempt
 from harness.catalog.workload import expectations_digest
 from harness.errors import InputError
 from harness.evidence.files import EVALUATION, REPLAY, Stamp, read_stamp
@@ -16,7 +17,6 @@ from harness.graph.stamped import ensure_pages, ensure_result
 from harness.graph.summary import COMPARISON, COMPARISON_PAGES, withdraw_comparison
 from harness.graph.targets import json_files
 from harness.plumbing.digests import digest_of, file_sha256
-from harness.report.outcome import Attempt
 
 if TYPE_CHECKING:
     from harness.analysis.comparable import Run

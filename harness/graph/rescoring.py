@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from harness.analysis.outcome import Attempt, Outcome
 from harness.catalog.loading import load_catalog
 from harness.catalog.workload import Spec, Workload
 from harness.config import default_output
@@ -25,7 +26,6 @@ from harness.graph.summary import outcome_of, summary_files, withdraw_summary, w
 from harness.graph.targets import RESCORED, json_files
 from harness.graph.withdrawal import OTHER_OUTPUT, report_files, withdraw_reports, withdrawing_on_failure
 from harness.plumbing.cores import on_every_core
-from harness.report.outcome import Attempt, Outcome
 from harness.system.configuration import DATABASES
 
 

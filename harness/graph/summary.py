@@ -6,11 +6,11 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from harness.analysis.outcome import Attempt, Outcome, Work
 from harness.evidence.files import EVALUATION, REPLAY, REPORT, Stamp, read_stamp, withdraw
 from harness.graph.freshness import Plan
 from harness.graph.stamped import ensure_pages, ensure_result, stale_pages
 from harness.plumbing.digests import digest_of
-from harness.report.outcome import Attempt, Outcome, Work
 
 if TYPE_CHECKING:
     from harness.analysis.pairs import PairedResult

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from harness.analysis.outcome import Attempt, Side
 from harness.catalog.workload import Workload
 from harness.config import default_output
 from harness.errors import InputError, suggest
@@ -13,7 +14,6 @@ from harness.evidence.files import EVALUATION, HARBOR_JOBS, HISTORY, REPLAY
 from harness.execution.admission import check_models_and_secrets
 from harness.execution.conditions import Conditions
 from harness.execution.executors.executor import Order
-from harness.report.outcome import Attempt, Side
 from harness.system.configuration import DATABASES
 
 # Output folders of their own, inside the output folder.

@@ -5,13 +5,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
+from harness.analysis.outcome import Attempt
 from harness.evidence.files import EVALUATION, HARBOR_JOBS, HISTORY, REPLAY, REPORT, restore, withdraw
 from harness.evidence.ownership import ANY_NEW_FILE, UsersFiles, is_ours, is_start_of, refuse_users_files
 from harness.evidence.stamps import Stamp, read_stamp, stamped_page
 from harness.graph.freshness import Plan, Stage, plan
 from harness.graph.summary import withdraw_summary
 from harness.plumbing.locks import exclusive
-from harness.report.outcome import Attempt
 
 OTHER_OUTPUT = ", or pass another --output"
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from harness.report.outcome import Outcome
+from harness.analysis.outcome import Outcome
 
 _QUALITY_SCORES = {
     "capture_coverage": "Events captured",
