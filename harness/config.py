@@ -13,7 +13,9 @@ SandboxChoice = Literal["auto", "bubblewrap", "docker"]
 NO_CALLS_HOME = {
     "FASTMCP_CHECK_FOR_UPDATES": "off",
     "HARBOR_TELEMETRY": "0",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "ORT_DISABLE_TELEMETRY": "1",
     "PYTHON_DOTENV_DISABLED": "1",
     "TELEMETRY_ENABLED": "false",
 }

@@ -57,6 +57,7 @@ class _Run:
         self.order, self.rig = order, rig
         self.workload, self.database = order.workload, order.database
         self.agent_model = rig.conditions.agent_model(self.workload)
+        self.embedding_model = rig.conditions.embedding_model
         self.redactor = rig.conditions.redactor
         self.started_at = datetime.now(UTC)
         self.run_id = f"{self.started_at:%Y%m%dT%H%M%S%f}"[:-3] + f"-{secrets.token_hex(3)}"
@@ -81,6 +82,7 @@ class _Run:
         self._note_build()
         with self.rig.server_for(self.order) as lent:
             server, model = lent.server, agent_model(self.rig.conditions, self.workload)
+            self.embedding_model = lent.embedding_model
             self.environment |= {
                 "server_version": server.version,
                 "database_identity": server.database_identity,
@@ -92,7 +94,7 @@ class _Run:
             with self.faults.noting():
                 self._run_task(task, needs, opening, server, model.handler)
             self._note_model_calls([*model.calls, *lent.model_calls[earlier_calls:]])
-            is_real = self.rig.conditions.generation_model != SCRIPTED or bool(self.rig.conditions.embedding_model)
+            is_real = self.rig.conditions.generation_model != SCRIPTED or self.embedding_model not in (None, SCRIPTED)
             self.faults.settle(server, log_start, has_real_model=is_real)
             if server.is_private:
                 self.job.mkdir(parents=True, exist_ok=True)
@@ -111,7 +113,7 @@ class _Run:
         gateway = Gateway(server.client, spans, self.faults, model, closed=self.order.arm == "off")
         self.redactor = self.redactor.including(gateway.token)
         self.evidence["gateway"] = gateway.exchanges
-        by_meaning = bool(conditions.embedding_model) and server.searches_by_meaning
+        by_meaning = bool(self.embedding_model) and server.searches_by_meaning
         scope = Scope(gateway.client, self.workload.id, self.order.scope_id, by_meaning=by_meaning)
         self.evidence["scope_id"] = gateway.scope_id = scope.id
         self.evidence["memory_before"] = scope.memory()
@@ -185,7 +187,7 @@ class _Run:
         models = Models(
             agent=self.agent_model,
             generation=conditions.generation_model,
-            embedding=conditions.embedding_model,
+            embedding=self.embedding_model,
         )
         flushed = any(exchange.operation == "flush" for exchange in self.evidence.get("gateway", ()))
         took_part = {models.agent, models.embedding, models.generation if flushed else None} - {None, "unknown"}

@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,12 +13,15 @@ from harness.execution.conditions import Conditions
 from harness.execution.gateway import MODEL_PATH
 from harness.execution.run_secrets import learn_secrets, refuse_collisions
 from harness.hosts.bub.providers import BubSettings
+from harness.models.embeddings import embedding_model
 from harness.models.record import CallRecord
 from harness.models.relay import relay
 from harness.models.scripted.api import scripted_model
 from harness.models.server import Route, server_routes
+from harness.plumbing.cache import Announce
 from harness.plumbing.local_http import Handler, Request, Response, error_response, serving
 from harness.system import budgets, configuration
+from harness.system.configuration import EMBEDDING_PREFIX, Embeddings
 from harness.system.runtime import Runtime
 
 # The provider's key opens much else, such as the account's files and stored responses.
@@ -42,8 +45,9 @@ class ServerModels:
     environment: dict[str, str]
     """The user's settings for the server, and those that lead its model calls through the harness."""
     chosen: dict[str, str] = field(default_factory=dict)
-    """Those settings that the harness chose, such as time limits. The replay records them."""
+    """Those settings that the harness or the workload chose, such as time limits. The replay records them."""
     calls: list[ModelCall] = field(default_factory=list)
+    embedding_model: str | None = None
 
 
 def agent_model(conditions: Conditions, workload: Workload) -> AgentModel:
@@ -67,29 +71,51 @@ def agent_model(conditions: Conditions, workload: Workload) -> AgentModel:
 
 
 @contextmanager
-def server_models(conditions: Conditions, runtime: Runtime) -> Iterator[ServerModels]:
+def server_models(
+    conditions: Conditions,
+    runtime: Runtime,
+    embeddings: Embeddings | None = None,
+    own_settings: Mapping[str, str] | None = None,
+    announce: Announce = lambda _: None,
+) -> Iterator[ServerModels]:
+    """Serves one server's models until the block ends.
+
+    `embeddings` replaces the user's embedding model. `own_settings` are a workload's, named without their prefix, and
+    win over the user's.
+    """
     settings, record = configuration.server_settings(), CallRecord()
+    chosen = {configuration.SERVER_PREFIX + name: value for name, value in (own_settings or {}).items()}
+    embedder = embedding_model(embeddings, announce) if embeddings else None
+    if embedder:
+        settings = {name: value for name, value in settings.items() if not name.startswith(EMBEDDING_PREFIX)}
     # Roles that share a provider's variable share its address too. Nobody else on this machine can guess the path.
     routes = {secrets.token_hex(8): route for route in server_routes(settings)}
-    chosen = budgets.for_server(settings, runtime)
+    chosen |= embedder.settings if embedder else {}
+    chosen |= budgets.for_server(settings | chosen, runtime)
 
     def handler(request: Request) -> Response:
         name, _, path = request.path.removeprefix("/").partition("/")
-        if name not in routes:
-            return record.call("generation", scripted_model, request)
-        return _relay_for_server(routes[name], replace(request, path=f"/{path}"), record)
+        if name in routes:
+            return _relay_for_server(routes[name], replace(request, path=f"/{path}"), record)
+        if embedder and request.endpoint == "embeddings":
+            return record.call("embedding", embedder.answer, request)
+        return record.call("generation", scripted_model, request)
 
     with serving(handler) as url:
+        addresses = {f"{EMBEDDING_PREFIX}BASE_URL": f"{url}/v1"} if embedder else {}
         if conditions.generation_model == configuration.SCRIPTED:
-            settings |= {**configuration.scripted_generation(f"{url}/v1"), "OPENAI_API_KEY": "unused"}
-            if not routes:  # then all servers have equal settings of their own, and can be forked later in their start
-                settings["OPENAI_BASE_URL"] = settings.pop(configuration.GENERATION_BASE_URL)
+            settings |= configuration.scripted_generation(f"{url}/v1")
+            addresses[configuration.GENERATION_BASE_URL] = settings.pop(configuration.GENERATION_BASE_URL)
+        if addresses:
+            # Without routes, all servers have equal settings of their own, and can be forked later in their start.
+            settings |= {"OPENAI_API_KEY": "unused"} | (addresses if routes else {"OPENAI_BASE_URL": f"{url}/v1"})
         for route in routes.values():
             settings |= route.variables
             chosen |= route.renamed
         for name, route in reversed(routes.items()):
             settings |= route.through(f"{url}/{name}")
-        yield ServerModels(settings | chosen, chosen, record.calls)
+        embedding = embedder.name if embedder else conditions.embedding_model
+        yield ServerModels(settings | chosen, chosen, record.calls, embedding)
 
 
 def _relay_for_server(route: Route, request: Request, record: CallRecord) -> Response:

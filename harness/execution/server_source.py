@@ -11,6 +11,7 @@ from harness.execution.model_access import server_models
 from harness.plumbing.cache import Announce
 from harness.plumbing.once import StartedOnce
 from harness.plumbing.processes import Supervisor
+from harness.system.configuration import Embeddings
 from harness.system.runtime import Runtime
 from harness.system.server import Server, external_server
 from harness.system.servers.private import ALWAYS_SET, PrivateServers
@@ -24,6 +25,7 @@ class LentServer:
     """Those that the harness gave the server, and not the user."""
     model_calls: Sequence[ModelCall] = ()
     """Grows as the server calls its models."""
+    embedding_model: str | None = "unknown"
 
 
 class ServerSource:
@@ -53,16 +55,22 @@ class ServerSource:
         return self._started("private", self._start_private).result()
 
     @contextmanager
-    def for_one_run(self, database: str, home: Path | None = None) -> Iterator[LentServer]:
+    def for_one_run(
+        self,
+        database: str,
+        home: Path | None = None,
+        embeddings: Embeddings | None = None,
+        own_settings: Mapping[str, str] | None = None,
+    ) -> Iterator[LentServer]:
         """A server that nothing else uses. The user's own server is shared all the same."""
         if self._conditions.external_url:
             yield self.shared(database)
             return
         with (
-            server_models(self._conditions, self._runtime()) as models,
+            server_models(self._conditions, self._runtime(), embeddings, own_settings, self._announce) as models,
             self.private().on(database, models.environment, home) as server,
         ):
-            yield LentServer(server, False, {**ALWAYS_SET, **models.chosen}, models.calls)
+            yield LentServer(server, False, {**ALWAYS_SET, **models.chosen}, models.calls, models.embedding_model)
 
     def shared(self, database: str) -> LentServer:
         """The server that lasts from run to run. One that has died is started again."""

@@ -1,4 +1,4 @@
-"""Time limits that suit a real provider. With scripted models or none, every component keeps its own."""
+"""Time limits that suit a real provider, or any embedding model on a busy machine. The rest stay as they are."""
 
 from collections.abc import Mapping
 from contextlib import suppress

@@ -3,10 +3,13 @@
 import os
 import re
 from collections.abc import Mapping
+from typing import Literal
 from urllib.parse import urlsplit
 
 from harness.config import prefixed
 from harness.errors import InputError
+
+type Embeddings = Literal["scripted", "local"]
 
 DATABASES = ("sqlite", "seekdb", "oceanbase")
 SERVER_PREFIX = "POWERCONTEXT_SERVER_"
@@ -14,7 +17,8 @@ PLUGIN_PREFIX = "POWERCONTEXT_BUB_"
 INFERENCE_PREFIX = f"{SERVER_PREFIX}INFERENCE_"
 GENERATION_MODEL = f"{INFERENCE_PREFIX}GENERATION_MODEL"
 GENERATION_BASE_URL = f"{INFERENCE_PREFIX}GENERATION_BASE_URL"
-EMBEDDING_MODEL = f"{INFERENCE_PREFIX}EMBEDDING_MODEL"
+EMBEDDING_PREFIX = f"{INFERENCE_PREFIX}EMBEDDING_"
+EMBEDDING_MODEL = f"{EMBEDDING_PREFIX}MODEL"
 SCRIPTED = "scripted"
 
 # The harness alone sets these, so that a stray variable never points a test at real data.
