@@ -26,10 +26,10 @@ SEEDS = {
 
 
 @contextmanager
-def seekdb_store(rig):
+def seekdb_store(executor):
     with (
         TemporaryDirectory(prefix="store-") as folder,
-        running_seekdb(Path(folder), rig.runtime(), rig.supervisor),
+        running_seekdb(Path(folder), executor.runtime(), executor.supervisor),
     ):
         yield f"mysql+pymysql://root@localhost/test?unix_socket={folder}/run/sql.sock"
 

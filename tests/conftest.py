@@ -9,7 +9,7 @@ from support import Project
 
 from harness.config import NO_CALLS_HOME
 from harness.execution.conditions import Conditions
-from harness.execution.executors.local import Rig
+from harness.execution.executors.local import LocalExecutor
 from harness.system.builds import resolve_build
 from harness.system.runtime import snapshot_checkout
 
@@ -22,15 +22,15 @@ def project(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def rig():
-    with Rig(Conditions(resolve_build(None)), print) as running:
+def executor():
+    with LocalExecutor(Conditions(resolve_build(None)), print) as running:
         yield running
 
 
 @pytest.fixture(scope="session")
-def server(rig):
+def server(executor):
     """A real PowerContext on SQLite with the scripted generation model, for tests that play the user's own server."""
-    return rig.server("sqlite")
+    return executor.server("sqlite")
 
 
 @pytest.fixture(scope="session")
@@ -40,9 +40,9 @@ def own_server(server):
 
 
 @pytest.fixture(scope="session")
-def new_checkout(rig, tmp_path_factory):
+def new_checkout(executor, tmp_path_factory):
     """Returns a function that makes a checkout of the pinned release, to put bugs in."""
-    (origin,) = rig.runtime().folder.glob("lib/*/site-packages/powercontext_bub-*/direct_url.json")
+    (origin,) = executor.runtime().folder.glob("lib/*/site-packages/powercontext_bub-*/direct_url.json")
     archive = tmp_path_factory.mktemp("release") / "source.tar.gz"
     archive.write_bytes(httpx.get(json.loads(origin.read_bytes())["url"], follow_redirects=True, timeout=120).content)
     with tarfile.open(archive) as source:

@@ -10,7 +10,7 @@ from harness.errors import HarnessError, SetupError
 
 if TYPE_CHECKING:
     from harness.cli.terminal import Terminal
-    from harness.execution.executors.local import Rig
+    from harness.execution.executors.local import LocalExecutor
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -19,14 +19,14 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.execution.conditions import Conditions
-    from harness.execution.executors.local import Rig
+    from harness.execution.executors.local import LocalExecutor
 
     working = set()
-    with Rig(Conditions.for_build(options.powercontext, terminal.redactor), terminal.announce) as rig:
-        rig.warm_up(["sqlite"])
+    with LocalExecutor(Conditions.for_build(options.powercontext, terminal.redactor), terminal.announce) as executor:
+        executor.warm_up()
         for name, check in _CHECKS.items():
             try:
-                state, found = "ok", check(rig)
+                state, found = "ok", check(executor)
                 working.add(name)
             except HarnessError as error:
                 state, found = "missing", str(error)
@@ -38,7 +38,7 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     return SetupError.exit_code
 
 
-def _python(_: "Rig") -> str:
+def _python(_: "LocalExecutor") -> str:
     import sqlite3
 
     if not hasattr(sqlite3.Connection, "enable_load_extension"):
@@ -49,56 +49,56 @@ def _python(_: "Rig") -> str:
     return platform.python_version()
 
 
-def _runtime(rig: "Rig") -> str:
-    runtime = rig.runtime()
+def _runtime(executor: "LocalExecutor") -> str:
+    runtime = executor.runtime()
     return f"PowerContext {runtime.build.label} and Bub {runtime.versions['bub']}, in {runtime.folder}"
 
 
-def _server(rig: "Rig") -> str:
-    server = rig.server("sqlite")
+def _server(executor: "LocalExecutor") -> str:
+    server = executor.server("sqlite")
     where = f"on {server.database_identity}" if server.is_private else "at your URL"
     return f"PowerContext {server.version} answers {where}"
 
 
-def _bubblewrap(rig: "Rig") -> str:
+def _bubblewrap(executor: "LocalExecutor") -> str:
     from harness.sandboxes.needs import TaskNeeds
 
-    with rig.sandboxes(plugin=True).open(TaskNeeds()):
+    with executor.sandboxes(plugin=True).open(TaskNeeds()):
         return "a sandbox opens"
 
 
-def _docker(rig: "Rig") -> str:
+def _docker(executor: "LocalExecutor") -> str:
     from harness.sandboxes.docker.container import require_docker
 
-    require_docker(rig.supervisor)
+    require_docker(executor.supervisor)
     return "an engine answers"
 
 
-def _seekdb(rig: "Rig") -> str:
+def _seekdb(executor: "LocalExecutor") -> str:
     from harness.system.databases.seekdb import seekdb_program
 
-    seekdb_program(rig.runtime())
-    return f"version {rig.runtime().versions['pylibseekdb']} is installed"
+    seekdb_program(executor.runtime())
+    return f"version {executor.runtime().versions['pylibseekdb']} is installed"
 
 
-def _oceanbase(_: "Rig") -> str:
+def _oceanbase(_: "LocalExecutor") -> str:
     from harness.system.databases.oceanbase import cluster_url, cluster_version
 
     return cluster_version(cluster_url())
 
 
-def _agent_model(rig: "Rig") -> str:
-    if problem := rig.conditions.agent_model_problem:
+def _agent_model(executor: "LocalExecutor") -> str:
+    if problem := executor.conditions.agent_model_problem:
         raise SetupError(f"{problem} for live workloads, or pass --scripted-model.")
     return f"{settings.setting('BUB_MODEL')} is configured (not called)"
 
 
-def _server_model(rig: "Rig") -> str:
+def _server_model(executor: "LocalExecutor") -> str:
     from harness.system.configuration import GENERATION_MODEL, SCRIPTED
 
-    if (model := rig.conditions.generation_model) == SCRIPTED:
+    if (model := executor.conditions.generation_model) == SCRIPTED:
         raise SetupError(f"The scripted model stands in. Set {GENERATION_MODEL} for a real one.")
-    return "your server's own" if rig.conditions.external_url else f"{model} is configured"
+    return "your server's own" if executor.conditions.external_url else f"{model} is configured"
 
 
 _CHECKS = {

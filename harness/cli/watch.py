@@ -35,7 +35,7 @@ def watch(options: argparse.Namespace, terminal: Terminal, run_once: RunOnce) ->
                         stack.close()  # the checkout changed, and its server with it
                         opened = open_executor(conditions, terminal.announce, hidden=[options.manifest, options.output])
                         executors = {conditions.build: stack.enter_context(opened)}
-                        executors[conditions.build].warm_up({target.database for target in targets})
+                        executors[conditions.build].warm_up()
                 # The build is passed on as resolved here, so that a newer edit cannot be taken for what is running.
                 run_once(
                     argparse.Namespace(**vars(options) | {"powercontext": conditions.build}),

@@ -47,18 +47,18 @@ def _why_stale(target: DreamTarget) -> str | None:
 
 def _record(stale: Sequence[tuple[DreamTarget, str]], announce: Announce) -> dict[str, str]:
     from harness.dream.recording.recorder import Recorder, Treatment
-    from harness.execution.executors.local import Rig
+    from harness.execution.executors.local import LocalExecutor
 
     conditions = stale[0][0].conditions
 
     def record(target: DreamTarget) -> Bundle:
-        with rig.servers.for_one_run(target.database) as lent:
-            recorder = Recorder(target.fixture.spec, lent.server, conditions.generation_model, conditions.redactor)
+        with executor.servers.for_one_run(target.database) as provided:
+            recorder = Recorder(target.fixture.spec, provided.server, conditions.generation_model, conditions.redactor)
             ledger = Ledger(Budget(max_proposal_attempts=1, max_model_calls=CALLS_PER_ATTEMPT))
-            return if_providers_held(recorder.record(Treatment("dream-run", ledger)), lent.model_calls)
+            return if_providers_held(recorder.record(Treatment("dream-run", ledger)), provided.model_calls)
 
-    with Rig(conditions, announce) as rig:
-        return execute(stale, record, rig, announce)
+    with LocalExecutor(conditions, announce) as executor:
+        return execute(stale, record, executor, announce)
 
 
 def _outcome(target: DreamTarget, bundle: Bundle, *, executed: bool) -> Outcome:

@@ -19,7 +19,7 @@ from harness.graph.freshness import changes
 from harness.plumbing.cache import Announce
 
 if TYPE_CHECKING:
-    from harness.execution.executors.local import Rig
+    from harness.execution.executors.local import LocalExecutor
 
 FIXTURE_INPUT = "the fixture"
 
@@ -56,7 +56,10 @@ class DreamTarget:
 
 
 def execute(
-    stale: Sequence[tuple[DreamTarget, str]], record: Callable[[DreamTarget], Bundle], rig: "Rig", announce: Announce
+    stale: Sequence[tuple[DreamTarget, str]],
+    record: Callable[[DreamTarget], Bundle],
+    executor: "LocalExecutor",
+    announce: Announce,
 ) -> dict[str, str]:
     """Records each target, and returns why any could not be. One at a time, as PowerContext runs its Dreams."""
     from harness.graph.schedule import run_tasks
@@ -64,7 +67,7 @@ def execute(
     failures = {}
 
     def work(target: DreamTarget, reason: str) -> None:
-        if rig.closed:
+        if executor.closed:
             return
         announce(f"{'executing':<10} {target.name}: {reason}")
         try:

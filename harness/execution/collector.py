@@ -15,17 +15,17 @@ from harness.catalog.tasks.harbor_task import task_instructions
 from harness.catalog.workload import probes_of
 from harness.evidence.replay import Environment, HarborTrial, Memory, ModelCall, Models, Replay
 from harness.execution.blame import Faults
-from harness.execution.executors.executor import Collected, Order
-from harness.execution.executors.local import Rig
+from harness.execution.executors.local import LocalExecutor
 from harness.execution.gateway import Gateway
 from harness.execution.harbor.internals import limit_variables
 from harness.execution.harbor.job import run_job
 from harness.execution.harbor.task_copy import copy_task
 from harness.execution.harbor.trial import read_trial
 from harness.execution.model_access import agent_model
+from harness.execution.request import CollectedRun, RunRequest
 from harness.execution.scope import Scope
 from harness.execution.spans import Spans
-from harness.execution.steps import PlannedStep, StepFollower
+from harness.execution.steps import StepProgress, StepRecorder
 from harness.hosts.bub.logs import redact_job
 from harness.hosts.bub.settings import agent_settings
 from harness.models.routing import without_credentials
@@ -42,26 +42,26 @@ _RUNTIME_PACKAGES = ("powercontext", "powercontext-bub", "bub", "bub-acp-server"
 
 
 @contextmanager
-def collect(order: Order, rig: Rig) -> Iterator[Collected]:
-    run = _Run(order, rig)
+def collect(request: RunRequest, executor: LocalExecutor) -> Iterator[CollectedRun]:
+    run = _Run(request, executor)
     try:
         with run.faults.noting():
             run.execute()
-        yield Collected(run.replay(), run.redacted_job, run.redactor)
+        yield CollectedRun(run.replay(), run.redacted_job, run.redactor)
     finally:
         shutil.rmtree(run.folder, ignore_errors=True)
 
 
 class _Run:
-    def __init__(self, order: Order, rig: Rig) -> None:
-        self.order, self.rig = order, rig
-        self.workload, self.database = order.workload, order.database
-        self.agent_model = rig.conditions.agent_model(self.workload)
-        self.embedding_model = rig.conditions.embedding_model
-        self.redactor = rig.conditions.redactor
+    def __init__(self, request: RunRequest, executor: LocalExecutor) -> None:
+        self.request, self.executor = request, executor
+        self.workload, self.database = request.workload, request.database
+        self.agent_model = executor.conditions.agent_model(self.workload)
+        self.embedding_model = executor.conditions.embedding_model
+        self.redactor = executor.conditions.redactor
         self.started_at = datetime.now(UTC)
         self.run_id = f"{self.started_at:%Y%m%dT%H%M%S%f}"[:-3] + f"-{secrets.token_hex(3)}"
-        self.folder = rig.supervisor.folder("run")
+        self.folder = executor.supervisor.folder("run")
         self.job = self.folder / "jobs" / self.run_id
         self.redacted_job: Path | None = None
         self.faults = Faults()
@@ -78,23 +78,26 @@ class _Run:
             needs.outlasts_a_step = "nothing"
         elif self.workload.spec.is_paired:
             needs.outlasts_a_step = "the working folder"
-        opening = self.rig.sandbox(needs, plugin=self.order.arm != "off")
+        opening = self.executor.sandbox(needs, plugin=self.request.arm != "off")
         self._note_build()
-        with self.rig.server_for(self.order) as lent:
-            server, model = lent.server, agent_model(self.rig.conditions, self.workload)
-            self.embedding_model = lent.embedding_model
+        with self.executor.server_for(self.request) as provided:
+            server, model = provided.server, agent_model(self.executor.conditions, self.workload)
+            self.embedding_model = provided.embedding_model
             self.environment |= {
                 "server_version": server.version,
                 "database_identity": server.database_identity,
-                "shared_server": lent.is_shared,
-                "harness_settings": dict(lent.chosen_settings),
+                "shared_server": provided.is_shared,
+                "harness_settings": dict(provided.chosen_settings),
             }
             self.started_at = datetime.now(UTC)  # waiting for a server is not this run's time
-            log_start, earlier_calls = (server.log_size(), len(lent.model_calls)) if lent.is_shared else (0, 0)
+            log_start, earlier_calls = (server.log_size(), len(provided.model_calls)) if provided.is_shared else (0, 0)
             with self.faults.noting():
                 self._run_task(task, needs, opening, server, model.handler)
-            self._note_model_calls([*model.calls, *lent.model_calls[earlier_calls:]])
-            is_real = self.rig.conditions.generation_model != SCRIPTED or self.embedding_model not in (None, SCRIPTED)
+            self._note_model_calls([*model.calls, *provided.model_calls[earlier_calls:]])
+            is_real = self.executor.conditions.generation_model != SCRIPTED or self.embedding_model not in (
+                None,
+                SCRIPTED,
+            )
             self.faults.settle(server, log_start, has_real_model=is_real)
             if server.is_private:
                 self.job.mkdir(parents=True, exist_ok=True)
@@ -109,22 +112,22 @@ class _Run:
         server: Server,
         model: Handler | None,
     ) -> None:
-        conditions, spans = self.rig.conditions, Spans(self.workload.id)
-        gateway = Gateway(server.client, spans, self.faults, model, closed=self.order.arm == "off")
+        conditions, spans = self.executor.conditions, Spans(self.workload.id)
+        gateway = Gateway(server.client, spans, self.faults, model, closed=self.request.arm == "off")
         self.redactor = self.redactor.including(gateway.token)
         self.evidence["gateway"] = gateway.exchanges
         by_meaning = bool(self.embedding_model) and server.searches_by_meaning
-        scope = Scope(gateway.client, self.workload.id, self.order.scope_id, by_meaning=by_meaning)
+        scope = Scope(gateway.client, self.workload.id, self.request.scope_id, by_meaning=by_meaning)
         self.evidence["scope_id"] = gateway.scope_id = scope.id
         self.evidence["memory_before"] = scope.memory()
-        follower = StepFollower(self._plan(task), scope, gateway, spans, self.faults)
+        recorder = StepRecorder(self._plan(task), scope, gateway, spans, self.faults)
         limit_variables(task, conditions.task_env)
         trial = None
         with self.faults.noting(), opening as sandbox:
             self.environment["sandbox"] = sandbox.description
             with serving(gateway, sandbox.listener) as served_at:
                 url = sandbox.gateway_url if isinstance(sandbox, Container) else served_at
-                agent_env = agent_settings(self.order, conditions, url, gateway.token, scope.id)
+                agent_env = agent_settings(self.request, conditions, url, gateway.token, scope.id)
                 self._note_chosen(agent_env, not_settings=(url, gateway.token, scope.id))
                 trial = run_job(
                     task,
@@ -134,13 +137,13 @@ class _Run:
                     agent_env=agent_env,
                     bub_version=self.environment["adapter_version"],
                     verify=not isinstance(self.workload.spec, Scenario),
-                    before_step=follower.before_step,
-                    after_step=follower.after_step,
+                    before_step=recorder.before_step,
+                    after_step=recorder.after_step,
                 )
         redact_job(self.job, self.redactor)  # first, so that the replay's digests are those of the published files
         self.redacted_job = self.job if self.job.exists() else None
         if trial:
-            self.evidence |= read_trial(trial, self.job, follower, self.faults)
+            self.evidence |= read_trial(trial, self.job, recorder, self.faults)
             if isinstance(spec := self.workload.spec, Manifest):  # the copy that ran was made from the pinned task
                 pinned = {"source_task_checksum": spec.dataset.checksum}
                 self.evidence["harbor"] = self.evidence["harbor"].model_copy(update=pinned)
@@ -149,7 +152,7 @@ class _Run:
         self.evidence["spans"] = spans.finish()
 
     def _note_chosen(self, agent_env: dict[str, str], not_settings: tuple[str, ...]) -> None:
-        users = self.rig.conditions.agent_settings(self.workload)
+        users = self.executor.conditions.agent_settings(self.workload)
         self.environment["harness_settings"] |= {
             name: value
             for name, value in agent_env.items()
@@ -163,7 +166,7 @@ class _Run:
                 self.faults.add("provider", call.problem)
 
     def _note_build(self) -> None:
-        runtime = self.rig.runtime()
+        runtime = self.executor.runtime()
         self.environment |= {
             "commit": runtime.build.identity,
             "build": runtime.build.label,
@@ -172,10 +175,10 @@ class _Run:
             "versions": {"harbor": HARBOR_VERSION, **{name: runtime.versions[name] for name in _RUNTIME_PACKAGES}},
         }
 
-    def _plan(self, folder: Path) -> list[PlannedStep]:
+    def _plan(self, folder: Path) -> list[StepProgress]:
         if isinstance(self.workload.spec, Scenario):
-            return [PlannedStep(session.id, session.input, session) for session in self.workload.spec.sessions]
-        return [PlannedStep(name, text) for name, text in task_instructions(folder).items()]
+            return [StepProgress(session.id, session.input, session) for session in self.workload.spec.sessions]
+        return [StepProgress(name, text) for name, text in task_instructions(folder).items()]
 
     def _observe_memory(self, scope: Scope) -> None:
         self.evidence["memory_after"] = scope.memory()
@@ -183,7 +186,7 @@ class _Run:
             self.evidence.setdefault("probes", []).append(scope.recall(probe.id, probe.query))
 
     def replay(self) -> Replay:
-        conditions = self.rig.conditions
+        conditions = self.executor.conditions
         models = Models(
             agent=self.agent_model,
             generation=conditions.generation_model,
@@ -211,7 +214,7 @@ class _Run:
             run_id=self.run_id,
             environment=environment,
             task=self.workload.spec,
-            arm=self.order.arm,
+            arm=self.request.arm,
             status="failed" if faults else "completed",
             failure=faults[0].blame if faults else None,
             errors=tuple(fault.message for fault in faults),

@@ -18,7 +18,7 @@ from harness.system.servers.private import ALWAYS_SET, PrivateServers
 
 
 @dataclass(frozen=True)
-class LentServer:
+class ServerForRun:
     server: Server
     is_shared: bool
     chosen_settings: Mapping[str, str] = field(default_factory=dict)
@@ -61,7 +61,7 @@ class ServerSource:
         home: Path | None = None,
         embeddings: Embeddings | None = None,
         own_settings: Mapping[str, str] | None = None,
-    ) -> Iterator[LentServer]:
+    ) -> Iterator[ServerForRun]:
         """A server that nothing else uses. The user's own server is shared all the same."""
         if self._conditions.external_url:
             yield self.shared(database)
@@ -70,19 +70,21 @@ class ServerSource:
             server_models(self._conditions, self._runtime(), embeddings, own_settings, self._announce) as models,
             self.private().on(database, models.environment, home) as server,
         ):
-            yield LentServer(server, False, {**ALWAYS_SET, **models.chosen}, models.calls, models.embedding_model)
+            yield ServerForRun(server, False, {**ALWAYS_SET, **models.chosen}, models.calls, models.embedding_model)
 
-    def shared(self, database: str) -> LentServer:
+    def shared(self, database: str) -> ServerForRun:
         """The server that lasts from run to run. One that has died is started again."""
         if url := self._conditions.external_url:
-            return self._started("external", lambda: LentServer(external_server(url), True)).result()
+            return self._started("external", lambda: ServerForRun(external_server(url), True)).result()
 
-        def start() -> LentServer:
-            lent = self._until_the_end.enter_context(self.for_one_run(database, self._data and self._data / database))
-            return replace(lent, is_shared=True)
+        def start() -> ServerForRun:
+            provided = self._until_the_end.enter_context(
+                self.for_one_run(database, self._data and self._data / database)
+            )
+            return replace(provided, is_shared=True)
 
-        def is_alive(lent: LentServer) -> bool:
-            return bool(lent.server.process and lent.server.process.is_alive)
+        def is_alive(provided: ServerForRun) -> bool:
+            return bool(provided.server.process and provided.server.process.is_alive)
 
         return self._started(database, start, is_alive=is_alive).result()
 

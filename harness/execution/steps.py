@@ -16,7 +16,7 @@ from harness.hosts.bub.logs import StepLogs
 
 
 @dataclass
-class PlannedStep:
+class StepProgress:
     name: str | None
     """Harbor's name for it. A task without steps has none."""
     input: str
@@ -32,8 +32,8 @@ class PlannedStep:
         return self.name or "task"
 
 
-class StepFollower:
-    def __init__(self, plan: list[PlannedStep], scope: Scope, gateway: Gateway, spans: Spans, faults: Faults) -> None:
+class StepRecorder:
+    def __init__(self, plan: list[StepProgress], scope: Scope, gateway: Gateway, spans: Spans, faults: Faults) -> None:
         self.plan = plan
         self._scope = scope
         self._gateway = gateway
@@ -71,7 +71,7 @@ class StepFollower:
         if self._faults:
             raise RunStopped(self._faults.listed()[0].message)
 
-    def record(self, step: PlannedStep, logs: StepLogs, error: str | None, rewards: dict[str, float]) -> Step:
+    def record(self, step: StepProgress, logs: StepLogs, error: str | None, rewards: dict[str, float]) -> Step:
         for call in logs.calls:
             usage = {"gen_ai.usage.input_tokens": call.input_tokens, "gen_ai.usage.output_tokens": call.output_tokens}
             span = self._spans.start(call.kind, call.name, step.span or self._spans.run, usage, at=call.started)

@@ -96,7 +96,7 @@ class _Run:
         from harness.graph.schedule import chain_tasks, run_tasks
 
         if executor:
-            executor.warm_up(dict.fromkeys(each.target.database for each in stale if each.first_stage is Stage.EXECUTE))
+            executor.warm_up()
         import harness.graph.scoring  # noqa: F401 - once, rather than in each thread
 
         tasks = (task for each in stale for task in chain_tasks(each, partial(self._work, Chain(each), executor)))

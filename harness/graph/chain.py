@@ -29,7 +29,7 @@ class Chain:
         from harness.evidence.store import store_job, store_replay
 
         target = self.target
-        with executor.collect(target.order) as collected:
+        with executor.collect(target.request) as collected:
             if executor.closed:
                 raise SetupError("Interrupted.")  # the failure that follows from our own teardown is not evidence
             notes = self._notes(collected.replay)

@@ -13,7 +13,7 @@ from harness.errors import InputError, suggest
 from harness.evidence.files import EVALUATION, HARBOR_JOBS, HISTORY, REPLAY
 from harness.execution.admission import check_models_and_secrets
 from harness.execution.conditions import Conditions
-from harness.execution.executors.executor import Order
+from harness.execution.request import RunRequest
 from harness.system.configuration import DATABASES
 
 # Output folders of their own, inside the output folder.
@@ -43,8 +43,8 @@ class Target:
         return self.output / self.name
 
     @property
-    def order(self) -> Order:
-        return Order(self.workload, self.database, self.attempt.arm)
+    def request(self) -> RunRequest:
+        return RunRequest(self.workload, self.database, self.attempt.arm)
 
     @cached_property
     def inputs(self) -> dict[str, str]:

@@ -14,8 +14,8 @@ from test_sandbox import COMPLETES, path_where_these_fail
 
 from harness.catalog.loading import load_workload
 from harness.execution.conditions import Conditions
-from harness.execution.executors.executor import Order
-from harness.execution.executors.local import Rig
+from harness.execution.executors.local import LocalExecutor
+from harness.execution.request import RunRequest
 from harness.plumbing.local_http import json_response, serving
 from harness.system.builds import resolve_build
 
@@ -163,9 +163,9 @@ def test_an_off_arm_has_no_plugin(project):
     look = ",ls /opt/harness/*/ | grep -ci powercontext; env | grep -c POWERCONTEXT; true"
     workload = load_workload(project.task("arm", look, evaluation=COMPLETES))
     counts = {}
-    with Rig(Conditions(resolve_build(None), sandbox="docker"), print) as rig:
+    with LocalExecutor(Conditions(resolve_build(None), sandbox="docker"), print) as executor:
         for arm in ("on", "off"):
-            with rig.collect(Order(workload, "sqlite", arm)) as collected:
+            with executor.collect(RunRequest(workload, "sqlite", arm)) as collected:
                 assert collected.replay.errors == ()
                 counts[arm] = [int(count) for count in collected.replay.steps[0].output.split()]
     assert counts["off"] == [0, 0]

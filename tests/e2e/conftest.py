@@ -4,7 +4,7 @@ import pytest
 from deployment import Deployment, Model, Scope
 
 from harness.execution.conditions import Conditions
-from harness.execution.executors.local import Rig
+from harness.execution.executors.local import LocalExecutor
 from harness.execution.model_access import server_models
 from harness.plumbing.local_http import serving
 from harness.system.builds import resolve_build
@@ -34,8 +34,8 @@ def build_options(request):
 def servers(build_options):
     """The private servers, and the settings that lead to the configured models."""
     conditions = Conditions(resolve_build(build_options[1] if build_options else None))
-    with Rig(conditions, print) as rig, server_models(conditions, rig.runtime()) as models:
-        yield rig.servers.private(), models.environment
+    with LocalExecutor(conditions, print) as executor, server_models(conditions, executor.runtime()) as models:
+        yield executor.servers.private(), models.environment
 
 
 @pytest.fixture(scope="module")

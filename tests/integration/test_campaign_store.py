@@ -37,7 +37,7 @@ def url(request, tmp_path_factory):
     if request.param == "sqlite":
         yield f"sqlite:///{tmp_path_factory.mktemp('store')}/store.db"
     else:
-        with seekdb_store(request.getfixturevalue("rig")) as address:
+        with seekdb_store(request.getfixturevalue("executor")) as address:
             yield address
 
 

@@ -57,7 +57,7 @@ def test_the_example_keeps_its_private_data_across_a_killed_scheduler_and_ends_w
 
 
 @pytest.mark.parametrize(("kind", "seed"), [("sqlite", 1), pytest.param("seekdb", 2, marks=pytest.mark.long)])
-def test_racing_schedulers_killed_at_random_never_double_a_run(project, rig, server, kind, seed):
+def test_racing_schedulers_killed_at_random_never_double_a_run(project, executor, server, kind, seed):
     executions, chance = set(), random.Random(seed)
 
     def count(request, forward):
@@ -67,7 +67,7 @@ def test_racing_schedulers_killed_at_random_never_double_a_run(project, rig, ser
 
     with ExitStack() as stack:
         project.env = stack.enter_context(fault_proxy(server, count))
-        campaigns = Campaigns(project, stack.enter_context(seekdb_store(rig)) if kind == "seekdb" else None)
+        campaigns = Campaigns(project, stack.enter_context(seekdb_store(executor)) if kind == "seekdb" else None)
         names = [f"w{number}" for number in range(14)]
         for name in names:
             campaigns.workload(name)

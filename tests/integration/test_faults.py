@@ -166,11 +166,11 @@ def test_an_interrupted_run_leaves_no_process_and_no_earlier_pass(copy, number, 
 
 
 @pytest.mark.long
-def test_a_killed_build_is_redone_and_a_second_builder_waits(project, rig):
+def test_a_killed_build_is_redone_and_a_second_builder_waits(project, executor):
     """Only the dependency layer is shared with the other tests, so the runtime and the seekdb template are new."""
     recall(project, "a")
     (cache := project.folder / "cache").mkdir()
-    (cache / "dependencies").symlink_to(rig.runtime().dependencies.parents[3])
+    (cache / "dependencies").symlink_to(executor.runtime().dependencies.parents[3])
     project.env = {"POWERCONTEXT_E2E_CACHE": str(cache)}
 
     def kill_during(word, *options):

@@ -17,10 +17,10 @@ PASSWORD = "p@ss/word-of-the-tester"
 
 
 @pytest.fixture(scope="module")
-def cluster(rig):
-    folder = rig.supervisor.folder("cluster")
+def cluster(executor):
+    folder = executor.supervisor.folder("cluster")
     socket = folder / "run/sql.sock"
-    with running_seekdb(folder, rig.runtime(), rig.supervisor):
+    with running_seekdb(folder, executor.runtime(), executor.supervisor):
         engine = create_engine(URL.create("mysql+pymysql", "root", query={"unix_socket": str(socket)}))
         with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             for statement in (
@@ -44,12 +44,14 @@ def names(cluster):
     return set(cluster.scalars(text("SHOW DATABASES")))
 
 
-def test_it_waits_then_creates_one_database_and_drops_only_that(cluster, rig, monkeypatch):
+def test_it_waits_then_creates_one_database_and_drops_only_that(cluster, executor, monkeypatch):
     before = names(cluster)
-    late = rig.supervisor.folder("late") / "sql.sock"
+    late = executor.supervisor.folder("late") / "sql.sock"
     monkeypatch.setenv(URL_SETTING, url(late))
     with (
-        closing(DisposableDatabases(rig.supervisor, announce=lambda _: late.symlink_to(cluster.socket))) as disposable,
+        closing(
+            DisposableDatabases(executor.supervisor, announce=lambda _: late.symlink_to(cluster.socket))
+        ) as disposable,
         disposable.lend(late.parent, "any", migrate=lambda _: None) as database,
     ):
         given = make_url(database.settings["DATABASE_URL"])
@@ -59,7 +61,9 @@ def test_it_waits_then_creates_one_database_and_drops_only_that(cluster, rig, mo
     assert names(cluster) == before >= {"precious"}
 
 
-def test_a_database_is_lent_to_one_run_at_a_time_and_comes_back_as_it_was_migrated(cluster, rig, monkeypatch, tmp_path):
+def test_a_database_is_lent_to_one_run_at_a_time_and_comes_back_as_it_was_migrated(
+    cluster, executor, monkeypatch, tmp_path
+):
     monkeypatch.setenv(URL_SETTING, url(cluster.socket))
     migrated = []
 
@@ -79,7 +83,7 @@ def test_a_database_is_lent_to_one_run_at_a_time_and_comes_back_as_it_was_migrat
             "INSERT INTO db.scope VALUES (1)",
         )
 
-    with closing(DisposableDatabases(rig.supervisor, print)) as disposable:
+    with closing(DisposableDatabases(executor.supervisor, print)) as disposable:
         with disposable.lend(tmp_path, "same", migrate) as first:
             run(first, "INSERT INTO db.scope VALUES (2)", "INSERT INTO db.fact VALUES (2, 'harbour')")
             run(first, "CREATE TABLE db.vectors (id INT)")
@@ -133,7 +137,7 @@ def test_a_missing_or_unusable_url_is_bad_input(project, given):
     assert "hunter2" not in finished.text
 
 
-def test_the_migration_commands_give_an_empty_database_its_schema(rig, tmp_path):
-    rig.servers.private().migrate(databases.sqlite(tmp_path), {})
+def test_the_migration_commands_give_an_empty_database_its_schema(executor, tmp_path):
+    executor.servers.private().migrate(databases.sqlite(tmp_path), {})
     file = URL.create("sqlite", database=str(tmp_path / "powercontext.db"))
     assert int(databases.scalar(file, "SELECT count(*) FROM sqlite_master WHERE type = 'table'")) > 10

@@ -155,11 +155,12 @@ from pathlib import Path
 from harness.catalog.loading import load_catalog
 from harness.evidence.store import store_replay
 from harness.execution.conditions import Conditions
-from harness.execution.executors.executor import Order, open_executor
+from harness.execution.executors.executor import open_executor
+from harness.execution.request import RunRequest
 from harness.system.builds import resolve_build
 
 (workload,), conditions = load_catalog(Path("catalog")), Conditions(resolve_build(None))
-with open_executor(conditions, print) as executor, executor.collect(Order(workload, "sqlite")) as collected:
+with open_executor(conditions, print) as executor, executor.collect(RunRequest(workload, "sqlite")) as collected:
     store_replay(Path("out"), collected.replay, conditions.inputs(workload, "sqlite"), {}, collected.redactor)
 assert collected.replay.status == "completed", collected.replay.errors
 """

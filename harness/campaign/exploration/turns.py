@@ -14,7 +14,7 @@ from harness.catalog.documents.yaml_text import Document
 from harness.catalog.scenario import Scenario
 from harness.catalog.workload import Workload
 from harness.errors import describe
-from harness.execution.executors.executor import Order
+from harness.execution.request import RunRequest
 
 if TYPE_CHECKING:
     from harness.campaign.scheduling.deployment import Deployment
@@ -69,8 +69,8 @@ def _converse(deployment: "Deployment", turn: Record, scope_id: str | None) -> t
 
     folder = deployment.campaign.folder() / f"sessions/{turn.session}/turn-{turn.number}"
     workload = turn_workload(f"exploration-{turn.session}", turn.message)
-    order = Order(workload, deployment.setup.database, scope_id=scope_id, shares_server=True)
-    with deployment.executor().collect(order) as collected:
+    request = RunRequest(workload, deployment.setup.database, scope_id=scope_id, shares_server=True)
+    with deployment.executor().collect(request) as collected:
         if deployment.closed:
             return scope_id, None, INTERRUPTED
         replay, redactor = collected.replay, collected.redactor

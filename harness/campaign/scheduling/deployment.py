@@ -15,7 +15,7 @@ from harness.catalog.workload import Workload
 from harness.errors import InputError, SetupError
 from harness.evidence.redaction import Redactor
 from harness.execution.executors.executor import Executor, open_executor
-from harness.execution.executors.local import Rig
+from harness.execution.executors.local import LocalExecutor
 from harness.plumbing.locks import exclusive
 from harness.sandboxes.needs import TaskNeeds
 
@@ -73,16 +73,16 @@ class Deployment:
         return workload
 
     def executor(self) -> Executor:
-        """One that is ready for a run. A rig that failed is dropped whole, as any part may go bad in a long window."""
+        """An executor that is ready for a run. One that failed is dropped whole, as any part may go bad in time."""
         with self._starting:
             if self._executor is None:
                 self._keep(self._running, self._open)
             assert self._executor
             try:
-                if isinstance(rig := self._executor, Rig):
-                    rig.warm_up([self.setup.database])
-                    rig.server(self.setup.database)
-                    rig.sandbox(TaskNeeds(), plugin=True)  # opens none; fails if none can work
+                if isinstance(executor := self._executor, LocalExecutor):
+                    executor.warm_up()
+                    executor.server(self.setup.database)
+                    executor.sandbox(TaskNeeds(), plugin=True)  # opens none; fails if none can work
             except Exception:
                 self._executor = None
                 with self._closing:
@@ -101,7 +101,7 @@ class Deployment:
         self._executor = stack.enter_context(
             open_executor(self.conditions, self._announce)
             if self.conditions.scheduler
-            else Rig(self.conditions, self._announce, hidden=hidden, data=self.setup.data)
+            else LocalExecutor(self.conditions, self._announce, hidden=hidden, data=self.setup.data)
         )
 
     def _keep(self, owner: ExitStack, acquire: Callable[[ExitStack], object]) -> None:

@@ -14,7 +14,7 @@ from harness.campaign.store.lifecycle import version_of
 from harness.campaign.store.tables import INTERRUPTED, runs
 from harness.errors import describe
 from harness.evaluation.result import Evaluation
-from harness.execution.executors.executor import Order
+from harness.execution.request import RunRequest
 from harness.graph.chain import Chain
 from harness.graph.freshness import Plan, Stage
 from harness.graph.preflight import check_workloads
@@ -31,8 +31,8 @@ class _Occurrence(Target):
     claim_on_worker: Callable[[], bool] | None = None
 
     @property
-    def order(self) -> Order:
-        return replace(super().order, claim=self.claim_on_worker, shares_server=True)
+    def request(self) -> RunRequest:
+        return replace(super().request, claim=self.claim_on_worker, shares_server=True)
 
 
 def run_occurrence(store: Store, owner: str, deployment: Deployment, run: Record) -> str | None:

@@ -76,28 +76,30 @@ def _record(
     experiment: Experiment, stale: Sequence[tuple[DreamTarget, str]], ledger: Ledger, announce: Announce
 ) -> dict[str, str]:
     from harness.dream.recording.recorder import Recorder, Treatment
-    from harness.execution.executors.local import Rig
+    from harness.execution.executors.local import LocalExecutor
 
     conditions, spec = stale[0][0].conditions, experiment.spec
 
     def record(target: DreamTarget) -> Bundle:
         with ExitStack() as running:
-            live, copy = (running.enter_context(rig.supervisor.temporary_folder(n)) for n in ("evaluated", "shadow"))
-            lent = []
+            live, copy = (
+                running.enter_context(executor.supervisor.temporary_folder(n)) for n in ("evaluated", "shadow")
+            )
+            provided = []
 
             def server_on(home: Path) -> Server:
-                lent.append(running.enter_context(rig.servers.for_one_run(DATABASE, home)))
-                return lent[-1].server
+                provided.append(running.enter_context(executor.servers.for_one_run(DATABASE, home)))
+                return provided[-1].server
 
             recorder = Recorder(target.fixture.spec, server_on(live), conditions.generation_model, conditions.redactor)
             # Before the baseline: a server that holds its Candidate would answer with that, and call no model.
             _copy_database(live, copy)
             rule = spec.second_attempt if spec.workloads[target.fixture.id] == "experimental" else None
             bundle = recorder.record(Treatment(experiment.name, ledger, rule, cache(lambda: server_on(copy))))
-            return if_providers_held(bundle, (call for each in lent for call in each.model_calls))
+            return if_providers_held(bundle, (call for each in provided for call in each.model_calls))
 
-    with Rig(conditions, announce) as rig:
-        return execute(stale, record, rig, announce)
+    with LocalExecutor(conditions, announce) as executor:
+        return execute(stale, record, executor, announce)
 
 
 def _copy_database(source: Path, destination: Path) -> None:

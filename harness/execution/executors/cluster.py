@@ -3,7 +3,7 @@
 import secrets
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -11,14 +11,14 @@ from typing import Any, Self
 from harness.errors import SetupError
 from harness.evidence.replay import Replay
 from harness.execution.conditions import Conditions
-from harness.execution.executors.executor import Collected, Order
-from harness.execution.executors.worker import Parcel, Result, execute_parcel, unpack
+from harness.execution.executors.worker import PackedRequest, PackedRun, execute_packed, unpack
+from harness.execution.request import CollectedRun, RunRequest
 from harness.system.configuration import SCRIPTED
 
 _WAIT_FOR_WORKERS_SECONDS = 60
 
 
-class Cluster:
+class ClusterExecutor:
     def __init__(self, conditions: Conditions) -> None:
         try:
             from distributed import Client
@@ -31,28 +31,28 @@ class Cluster:
         except (OSError, ValueError) as error:
             raise SetupError(f"--scheduler {conditions.scheduler}: no Dask scheduler answers there: {error}") from None
 
-    def warm_up(self, databases: Iterable[str]) -> None:
+    def warm_up(self) -> None:
         """Each worker starts its own servers, when its first run arrives."""
 
     @contextmanager
-    def collect(self, order: Order) -> Iterator[Collected]:
+    def collect(self, request: RunRequest) -> Iterator[CollectedRun]:
         conditions = self._conditions
-        models = {conditions.agent_model(order.workload), conditions.generation_model, conditions.embedding_model}
-        parcel = Parcel.of(order, conditions)
+        models = {conditions.agent_model(request.workload), conditions.generation_model, conditions.embedding_model}
+        packed = PackedRequest.of(request, conditions)
         # Dask reruns a task whose worker is lost, whatever `retries` says. So a paid run claims its start.
-        claim = order.claim or (_ClaimOnScheduler(secrets.token_hex(12)) if models - {None, SCRIPTED} else None)
-        result = self._wait(self._client.submit(execute_parcel, parcel, claim, pure=False))
+        claim = request.claim or (_ClaimOnScheduler(secrets.token_hex(12)) if models - {None, SCRIPTED} else None)
+        result = self._wait(self._client.submit(execute_packed, packed, claim, pure=False))
         with tempfile.TemporaryDirectory() as folder:
             replay = Replay.model_validate_json(result.replay)
             job = unpack(result.job, Path(folder, replay.run_id)) if result.job else None
-            yield Collected(replay, job, conditions.redactor)
+            yield CollectedRun(replay, job, conditions.redactor)
 
-    def _wait(self, future: Any) -> Result:
+    def _wait(self, future: Any) -> PackedRun:
         """Dask would wait for ever on a cluster that has lost every worker."""
         last_had_workers = time.monotonic()
         while time.monotonic() - last_had_workers < _WAIT_FOR_WORKERS_SECONDS:
             try:
-                result: Result = future.result(timeout=2)
+                result: PackedRun = future.result(timeout=2)
             except TimeoutError:
                 if self._client.nthreads():
                     last_had_workers = time.monotonic()

@@ -1,6 +1,6 @@
 """What runs share: the runtime and the sources of servers and sandboxes. Each starts once, in the background."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from pathlib import Path
@@ -9,8 +9,8 @@ from typing import Self
 from harness.config import default_catalog
 from harness.errors import InputError, SetupError
 from harness.execution.conditions import Conditions
-from harness.execution.executors.executor import Collected, Order
-from harness.execution.server_source import LentServer, ServerSource
+from harness.execution.request import CollectedRun, RunRequest
+from harness.execution.server_source import ServerForRun, ServerSource
 from harness.plumbing.cache import Announce
 from harness.plumbing.once import StartedOnce
 from harness.plumbing.processes import Supervisor
@@ -23,11 +23,11 @@ from harness.system.runtime import Runtime, ensure_runtime
 from harness.system.server import Server
 
 
-class Rig:
+class LocalExecutor:
     def __init__(
         self, conditions: Conditions, announce: Announce, *, hidden: Sequence[Path] = (), data: Path | None = None
     ) -> None:
-        """`hidden` names folders that no agent may see, wherever they lie. Databases under `data` outlast the rig."""
+        """`hidden` names folders that no agent may see, wherever they lie. Databases under `data` are kept."""
         self.conditions = conditions
         self.announce = announce
         self._hidden = [Path.home(), Path.cwd(), default_catalog(), *hidden]
@@ -37,7 +37,7 @@ class Rig:
         source = ServerSource(conditions, self.runtime, self.supervisor, announce, data)
         self.servers = self._stack.enter_context(closing(source))
 
-    def warm_up(self, databases: Iterable[str]) -> None:
+    def warm_up(self) -> None:
         """Begins the slow imports. What failed to start earlier is tried again."""
         self._part.forget_failures()
         self.servers.warm_up()
@@ -53,10 +53,10 @@ class Rig:
     def closed(self) -> bool:
         return self.supervisor.closed
 
-    def collect(self, order: Order) -> AbstractContextManager[Collected]:
+    def collect(self, request: RunRequest) -> AbstractContextManager[CollectedRun]:
         from harness.execution.collector import collect
 
-        return collect(order, self)
+        return collect(request, self)
 
     def sandboxes(self, *, plugin: bool) -> Sandboxes:
         return self._sandboxes_part(plugin=plugin).result()
@@ -87,13 +87,13 @@ class Rig:
         return containers.open(kit.result(), needs)
 
     def server(self, database: str) -> Server:
-        """The server that lasts as long as the rig."""
+        """The server that lasts as long as the executor."""
         return self.servers.shared(database).server
 
-    def server_for(self, order: Order) -> AbstractContextManager[LentServer]:
-        if order.shares_server:
-            return nullcontext(self.servers.shared(order.database))
-        return self.servers.for_one_run(order.database)
+    def server_for(self, request: RunRequest) -> AbstractContextManager[ServerForRun]:
+        if request.shares_server:
+            return nullcontext(self.servers.shared(request.database))
+        return self.servers.for_one_run(request.database)
 
     def _build_runtime(self) -> Runtime:
         if (build := self.conditions.build) is None:

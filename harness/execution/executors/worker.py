@@ -21,19 +21,19 @@ from harness.catalog.workload import Spec, Workload
 from harness.config import NO_CALLS_HOME, SandboxChoice, external_server_url
 from harness.errors import HarnessError, SetupError
 from harness.execution.conditions import Conditions
-from harness.execution.executors.executor import Order
-from harness.execution.executors.local import Rig
+from harness.execution.executors.local import LocalExecutor
+from harness.execution.request import RunRequest
 from harness.system.builds import Build, Checkout, GitCommit
 from harness.system.runtime import snapshot_checkout
 
-_rigs: dict[tuple[object, ...], Rig] = {}
+_executors: dict[tuple[object, ...], LocalExecutor] = {}
 _in_use = Counter[tuple[object, ...]]()
-_rigs_lock = threading.Lock()
+_executors_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Parcel:
-    """One order, complete in itself."""
+class PackedRequest:
+    """One request, complete in itself."""
 
     spec: Spec
     task: bytes | None
@@ -50,8 +50,8 @@ class Parcel:
     inputs: dict[str, str]
 
     @classmethod
-    def of(cls, order: Order, conditions: Conditions) -> Self:
-        workload, build = order.workload, conditions.build
+    def of(cls, request: RunRequest, conditions: Conditions) -> Self:
+        workload, build = request.workload, conditions.build
         if isinstance(build, GitCommit) and conditions.redactor.text(build.url) != build.url:
             raise SetupError(
                 "The --powercontext URL holds a credential, which must not travel. Give it to git on the workers."
@@ -59,100 +59,100 @@ class Parcel:
         return cls(
             spec=workload.spec,
             task=pack(workload.task_folder) if workload.task_folder else None,
-            database=order.database,
-            arm=order.arm,
-            scope_id=order.scope_id,
-            shares_server=order.shares_server,
+            database=request.database,
+            arm=request.arm,
+            scope_id=request.scope_id,
+            shares_server=request.shares_server,
             build=build,
             checkout=_packed_checkout(build) if isinstance(build, Checkout) else None,
             scripted_agent=conditions.scripted_agent,
             sandbox=conditions.sandbox,
             stock=conditions.stock,
             task_env=conditions.task_env,
-            inputs=conditions.inputs(workload, order.database),
+            inputs=conditions.inputs(workload, request.database),
         )
 
 
 @dataclass(frozen=True)
-class Result:
+class PackedRun:
     """Redacted before it leaves the worker."""
 
     replay: str
     job: bytes | None
 
 
-def execute_parcel(parcel: Parcel, claim: Callable[[], bool] | None) -> Result:
+def execute_packed(packed: PackedRequest, claim: Callable[[], bool] | None) -> PackedRun:
     os.environ.update(NO_CALLS_HOME)
-    with _rig_for(parcel) as rig:
-        return _execute(parcel, claim, rig)
+    with _executor_for(packed) as executor:
+        return _execute(packed, claim, executor)
 
 
-def _execute(parcel: Parcel, claim: Callable[[], bool] | None, rig: Rig) -> Result:
-    folder = rig.supervisor.folder("parcel")
+def _execute(packed: PackedRequest, claim: Callable[[], bool] | None, executor: LocalExecutor) -> PackedRun:
+    folder = executor.supervisor.folder("packed")
     try:
-        workload = Workload(parcel.spec, Document(Path(f"{parcel.spec.id}.yaml")))
-        vars(workload)["task_folder"] = parcel.task and unpack(parcel.task, folder / workload.id)
+        workload = Workload(packed.spec, Document(Path(f"{packed.spec.id}.yaml")))
+        vars(workload)["task_folder"] = packed.task and unpack(packed.task, folder / workload.id)
         # Were these to differ, the replay's stamp would describe a run that never happened.
-        ours = rig.conditions.inputs(workload, parcel.database)
-        if parcel.database != "oceanbase" or "unknown" in parcel.inputs["database"]:
+        ours = executor.conditions.inputs(workload, packed.database)
+        if packed.database != "oceanbase" or "unknown" in packed.inputs["database"]:
             del ours["database"]  # SQLite comes with each machine's Python, and a client need not reach the cluster
-        if differing := [name for name, digest in ours.items() if parcel.inputs[name] != digest]:
+        if differing := [name for name, digest in ours.items() if packed.inputs[name] != digest]:
             raise SetupError(f"A worker differs from this machine in: {', '.join(differing)}. Give both the same.")
-        rig.warm_up([parcel.database])
+        executor.warm_up()
         if claim and not claim():
             raise SetupError(
                 "This run was started once and its worker was lost. It may have cost money, so it is not repeated."
             )
-        order = Order(
-            workload, parcel.database, parcel.arm, scope_id=parcel.scope_id, shares_server=parcel.shares_server
+        request = RunRequest(
+            workload, packed.database, packed.arm, scope_id=packed.scope_id, shares_server=packed.shares_server
         )
-        with rig.collect(order) as collected:
+        with executor.collect(request) as collected:
             replay = collected.redactor.json(collected.replay.model_dump(mode="json"))
-            return Result(json.dumps(replay), pack(collected.job) if collected.job else None)
+            return PackedRun(json.dumps(replay), pack(collected.job) if collected.job else None)
     except HarnessError as error:
-        raise SetupError(rig.conditions.redactor.text(str(error))) from None
+        raise SetupError(executor.conditions.redactor.text(str(error))) from None
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
-def _rig_for(parcel: Parcel) -> Iterator[Rig]:
-    """A rig stays warm until the worker ends, or another build takes its place while it is idle."""
-    key = (parcel.build and parcel.build.identity, parcel.scripted_agent, parcel.sandbox, parcel.stock, parcel.task_env)
-    with _rigs_lock:
-        if key not in _rigs:
-            for idle in [other for other in _rigs if not _in_use[other]]:
-                _rigs.pop(idle).__exit__()
-            _rigs[key] = _new_rig(parcel)
+def _executor_for(packed: PackedRequest) -> Iterator[LocalExecutor]:
+    """An executor stays warm until the worker ends, or another build takes its place while it is idle."""
+    key = (packed.build and packed.build.identity, packed.scripted_agent, packed.sandbox, packed.stock, packed.task_env)
+    with _executors_lock:
+        if key not in _executors:
+            for idle in [other for other in _executors if not _in_use[other]]:
+                _executors.pop(idle).__exit__()
+            _executors[key] = _new_executor(packed)
         _in_use[key] += 1
     try:
-        yield _rigs[key]
+        yield _executors[key]
     finally:
-        with _rigs_lock:
+        with _executors_lock:
             _in_use[key] -= 1
 
 
-def _new_rig(parcel: Parcel) -> Rig:
+def _new_executor(packed: PackedRequest) -> LocalExecutor:
     conditions = Conditions(
-        parcel.build,
+        packed.build,
         external_server_url(),
-        parcel.scripted_agent,
-        sandbox=parcel.sandbox,
-        stock=parcel.stock,
-        task_env=parcel.task_env,
+        packed.scripted_agent,
+        sandbox=packed.sandbox,
+        stock=packed.stock,
+        task_env=packed.task_env,
     )
-    rig = Rig(conditions, print)
-    if isinstance(parcel.build, Checkout) and parcel.checkout:
-        folder = unpack(parcel.checkout, rig.supervisor.folder("checkout") / parcel.build.folder.name)
-        rig.conditions = replace(conditions, build=replace(parcel.build, folder=folder))
-    return rig
+    executor = LocalExecutor(conditions, print)
+    if isinstance(packed.build, Checkout) and packed.checkout:
+        folder = unpack(packed.checkout, executor.supervisor.folder("checkout") / packed.build.folder.name)
+        executor.conditions = replace(conditions, build=replace(packed.build, folder=folder))
+    return executor
 
 
 @atexit.register
-def _close_rigs() -> None:
+def _close_executors() -> None:
     """Their processes would end by themselves, but a database on a cluster has to be dropped."""
-    while _rigs:
-        _rigs.popitem()[1].__exit__()
+    while _executors:
+        _executors.popitem()[1].__exit__()
 
 
 @cache

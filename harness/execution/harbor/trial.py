@@ -8,7 +8,7 @@ from harbor.models.trial.result import ExceptionInfo, TrialResult
 from harness.errors import SetupError
 from harness.evidence.replay import NATIVE_ACP_FILES, HarborTrial, Step
 from harness.execution.blame import Faults, RunStopped
-from harness.execution.steps import StepFollower
+from harness.execution.steps import StepRecorder
 from harness.hosts.bub.logs import StepLogs, read_step_logs
 from harness.sandboxes.limits import LimitPassed
 from harness.system.client import ServerError
@@ -16,16 +16,16 @@ from harness.system.client import ServerError
 _OUR_OWN_WORDS = (RunStopped.__name__, SetupError.__name__, LimitPassed.__name__)
 
 
-def read_trial(trial: TrialResult, job: Path, follower: StepFollower, faults: Faults) -> dict[str, Any]:
+def read_trial(trial: TrialResult, job: Path, recorder: StepRecorder, faults: Faults) -> dict[str, Any]:
     """Returns the replay's fields that the trial fills, and adds what went wrong to `faults`."""
     results = {result.step_name: result for result in trial.step_results or ()}
-    logs = [read_step_logs(job / trial.trial_name, step.name) for step in follower.plan]
+    logs = [read_step_logs(job / trial.trial_name, step.name) for step in recorder.plan]
     steps = []
-    for step, log in zip(follower.plan, logs, strict=True):
+    for step, log in zip(recorder.plan, logs, strict=True):
         result = results.get(step.name) if step.name else trial
         exception, verifier = (result.exception_info, result.verifier_result) if result else (None, None)
         steps.append(
-            follower.record(step, log, _cause(exception, log), dict(verifier.rewards or {}) if verifier else {})
+            recorder.record(step, log, _cause(exception, log), dict(verifier.rewards or {}) if verifier else {})
         )
         if steps[-1].error:
             _blame_step(steps[-1], log, exception, faults, began=bool(step.span))

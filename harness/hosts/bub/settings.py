@@ -3,16 +3,18 @@
 from harness.catalog.fields import MemoryEvaluation
 from harness.catalog.workload import memory_evaluation
 from harness.execution.conditions import Conditions
-from harness.execution.executors.executor import Order
 from harness.execution.gateway import MODEL_PATH
+from harness.execution.request import RunRequest
 from harness.hosts.bub.logs import CAPTURE_LOG
 from harness.hosts.bub.providers import BubSettings
 from harness.system import budgets
 from harness.system.configuration import PLUGIN_PREFIX, SCRIPTED, bub_settings, plugin_settings
 
 
-def agent_settings(order: Order, conditions: Conditions, gateway: str, token: str, scope_id: str) -> dict[str, str]:
-    workload = order.workload
+def agent_settings(
+    request: RunRequest, conditions: Conditions, gateway: str, token: str, scope_id: str
+) -> dict[str, str]:
+    workload = request.workload
     execution, model = workload.spec.execution, conditions.agent_model(workload)
     settings = {
         **budgets.for_plugin(),
@@ -38,6 +40,6 @@ def agent_settings(order: Order, conditions: Conditions, gateway: str, token: st
         settings |= {"BUB_MODEL": f"openai:{SCRIPTED}", "BUB_API_BASE": gateway + MODEL_PATH, "BUB_API_KEY": token}
     elif model:
         settings |= BubSettings(bub_settings()).for_sandbox(gateway + MODEL_PATH, token)
-    if order.arm == "off":
+    if request.arm == "off":
         return {name: value for name, value in settings.items() if not name.startswith(PLUGIN_PREFIX)}
     return settings
