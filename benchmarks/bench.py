@@ -17,7 +17,7 @@ from pathlib import Path
 import psutil
 import yaml
 
-from harness.config import NO_CALLS_HOME, default_catalog
+from harness.config import NO_CALLS_HOME, Config, default_catalog
 from harness.plumbing.processes import Supervisor
 from harness.system.builds import resolve_build
 from harness.system.runtime import ensure_runtime
@@ -26,8 +26,8 @@ ROOT = Path(__file__).parent.parent
 
 
 def stock_server_seconds() -> float:
-    with Supervisor() as supervisor:
-        runtime = ensure_runtime(resolve_build(None), supervisor, print)
+    with Supervisor(Config.from_environment()) as supervisor:
+        runtime = ensure_runtime(resolve_build(None, Config.from_environment()), supervisor, print)
         with socket.create_server(("127.0.0.1", 0)) as reserved:
             port = reserved.getsockname()[1]
         env = {

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from harness.config import cache_folder
+from harness.config import Config
 from harness.plumbing.digests import PACKAGE, digest_of, file_sha256, walk
 
 _DISTRIBUTIONS = {"yaml": "pyyaml", "opentelemetry": "opentelemetry_sdk"}  # the others are named as they are imported
@@ -83,7 +83,7 @@ def _sources() -> dict[str, _Source]:
     entries = walk(PACKAGE, lambda name: name.startswith(".") or name in ("__pycache__", "workloads"))
     parser = f"{sys.version_info[:2]} {file_sha256(PACKAGE / 'code_parsing.py')}"
     keys = {path: f"{path} {file_sha256(entry.path)}" for path, entry in entries if entry.is_file()}
-    store, known = cache_folder() / "code" / f"{digest_of(str(PACKAGE))}.json", {}
+    store, known = Config.from_environment().cache_folder / "code" / f"{digest_of(str(PACKAGE))}.json", {}
     with suppress(OSError, ValueError):
         known = json.loads(store.read_bytes()).get(parser, {})
     if unknown := [path for path, key in keys.items() if key not in known]:

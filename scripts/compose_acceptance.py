@@ -9,7 +9,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from harness import config as settings
+from harness.config import Config
 from harness.errors import SetupError
 from harness.plumbing.processes import Supervisor
 from harness.sandboxes.docker.container import Containers
@@ -24,8 +24,10 @@ SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 def needs_a_cluster() -> bool:
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--database", action="append")
-    databases = parser.parse_known_args()[0].database or [settings.default_database()]
-    return "oceanbase" in databases and not (settings.setting(URL_SETTING) or settings.external_server_url())
+    databases = parser.parse_known_args()[0].database or [Config.from_environment().default_database]
+    return "oceanbase" in databases and not (
+        Config.from_environment().setting(URL_SETTING) or Config.from_environment().external_url
+    )
 
 
 def start_oceanbase(project: str, supervisor: Supervisor) -> str:
@@ -47,7 +49,11 @@ def main() -> int:
         os.execv(ACCEPTANCE[0], ACCEPTANCE)
     for number in SIGNALS:
         signal.signal(number, lambda received, _: sys.exit(128 + received))
-    with Supervisor() as checks, closing(Containers(checks)) as containers, Supervisor() as supervisor:
+    with (
+        Supervisor(Config.from_environment()) as checks,
+        closing(Containers(checks)) as containers,
+        Supervisor(Config.from_environment()) as supervisor,
+    ):
         # The inner supervisor ends a `compose up` that is under way before its containers are removed.
         url = start_oceanbase(f"{containers.prefix}oceanbase", supervisor)
         acceptance = subprocess.Popen(ACCEPTANCE, env={**os.environ, URL_SETTING: url})

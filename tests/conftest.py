@@ -7,10 +7,9 @@ import httpx
 import pytest
 from support import Project
 
-from harness.config import NO_CALLS_HOME
+from harness.config import NO_CALLS_HOME, Config
 from harness.execution.conditions import Conditions
 from harness.execution.executors.local import LocalExecutor
-from harness.system.builds import resolve_build
 from harness.system.runtime import snapshot_checkout
 
 os.environ.update(NO_CALLS_HOME)
@@ -23,7 +22,7 @@ def project(tmp_path):
 
 @pytest.fixture(scope="session")
 def executor():
-    with LocalExecutor(Conditions(resolve_build(None)), print) as running:
+    with LocalExecutor(Conditions.for_build(None, Config.from_environment()), print) as running:
         yield running
 
 

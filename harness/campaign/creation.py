@@ -13,6 +13,7 @@ from harness.catalog.documents.validation import problem_at
 from harness.catalog.documents.yaml_text import Document
 from harness.catalog.loading import load_catalog
 from harness.catalog.workload import Workload
+from harness.config import Config
 from harness.errors import InputError, suggest
 from harness.evidence.redaction import Redactor
 from harness.execution.conditions import Conditions
@@ -24,22 +25,24 @@ from harness.system.builds import Checkout, GitCommit, resolve_build
 _MAX_SOCKET_PATH = 107
 
 
-def pinned_build(written: str | None, redactor: Redactor) -> str | None:
+def pinned_build(written: str | None, config: Config, redactor: Redactor) -> str | None:
     """`--powercontext` in a form that means the same from any folder and on any later day."""
     if written is None:
         return None
     redactor.learn("--powercontext", written)
     if redactor.text(written) != written:
         raise InputError("The --powercontext URL holds a credential, which must not be stored. Give it to git instead.")
-    build = resolve_build(written)
+    build = resolve_build(written, config)
     if isinstance(build, GitCommit):
         return f"{build.url}@{build.identity}"
     return str(build.folder) if isinstance(build, Checkout) else build.identity
 
 
-def conditions_of(setup: Setup, redactor: Redactor, cluster: str | None = None) -> Conditions:
+def conditions_of(setup: Setup, config: Config, redactor: Redactor, cluster: str | None = None) -> Conditions:
     options = {"scripted_agent": setup.scripted_agent, "sandbox": setup.sandbox, "scheduler": cluster}
-    return Conditions.for_build(setup.powercontext, redactor, stock=setup.stock, task_env=setup.task_env, **options)
+    return Conditions.for_build(
+        setup.powercontext, config, redactor, stock=setup.stock, task_env=setup.task_env, **options
+    )
 
 
 def server_name(conditions: Conditions) -> str | None:
@@ -49,7 +52,7 @@ def server_name(conditions: Conditions) -> str | None:
 def planned_workloads(
     plan: CampaignPlan, document: Document, setup: Setup, conditions: Conditions
 ) -> dict[str, Workload]:
-    catalog = {workload.id: workload for workload in load_catalog(setup.manifest)}
+    catalog = {workload.id: workload for workload in load_catalog(setup.manifest, conditions.config)}
     for number, entry in enumerate(plan.plan):
         if entry.workload not in catalog:
             problem = f"'{entry.workload}' is not in {setup.manifest}. {suggest(entry.workload, list(catalog))}"
@@ -78,10 +81,10 @@ def check_runnable(
             raise InputError(problem_at(document, ("seeds",), problem)) from None
 
 
-def adopt(store: Store, campaign: Campaign, entries: object, redactor: Redactor) -> bool:
+def adopt(store: Store, campaign: Campaign, entries: object, config: Config, redactor: Redactor) -> bool:
     """Takes the entries that a planner wrote, under the checks that a plan file passes."""
     rest = {"planner"} if campaign.plan.seeds else {"planner", "guardrails", "judge_sample"}
     document = Document(Path("request"), campaign.plan.model_dump(mode="json", exclude=rest) | {"plan": entries})
     plan = checked_plan(document)
-    workloads = planned_workloads(plan, document, campaign.setup, conditions_of(campaign.setup, redactor))
+    workloads = planned_workloads(plan, document, campaign.setup, conditions_of(campaign.setup, config, redactor))
     return lifecycle.adopt_plan(store, plan, workloads)

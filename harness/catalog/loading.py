@@ -10,26 +10,27 @@ from harness.catalog.manifest import Manifest
 from harness.catalog.scenario import Scenario
 from harness.catalog.strays import is_stray
 from harness.catalog.workload import Spec, Workload
+from harness.config import Config
 from harness.errors import InputError, suggest
 
 SCHEMAS: dict[str, type[Spec]] = {"powercontext.e2e-task/v1": Manifest, "powercontext.session-replay/v1": Scenario}
 
 
-def load_catalog(path: Path) -> list[Workload]:
+def load_catalog(path: Path, config: Config | None = None) -> list[Workload]:
     """Every workload under `path`. One error reports the problems of all files."""
-    workloads, problems = read_catalog(path)
+    workloads, problems = read_catalog(path, config)
     if problems:
         raise InputError("\n".join(problems))
     return workloads
 
 
-def read_catalog(path: Path) -> tuple[list[Workload], list[str]]:
+def read_catalog(path: Path, config: Config | None = None) -> tuple[list[Workload], list[str]]:
     """The workloads that load, and one line for each problem of the others."""
     workloads: dict[str, Workload] = {}
-    problems = []
+    problems, config = [], config or Config.from_environment()
     for file in workload_files(path):
         try:
-            workload = load_workload(file)
+            workload = load_workload(file, config)
             if (first := workloads.setdefault(workload.id, workload)) is not workload:
                 taken = f"'{workload.id}' is taken by {first.document.place('id')}"
                 raise workload.refuse(("id",), f"{taken}. Rename one, or remove the file that is a copy.")
@@ -38,11 +39,11 @@ def read_catalog(path: Path) -> tuple[list[Workload], list[str]]:
     return list(workloads.values()), problems
 
 
-def load_workload(path: Path) -> Workload:
-    return workload_from(read_yaml(path))
+def load_workload(path: Path, config: Config | None = None) -> Workload:
+    return workload_from(read_yaml(path), config)
 
 
-def workload_from(document: Document) -> Workload:
+def workload_from(document: Document, config: Config | None = None) -> Workload:
     if not isinstance(document.data, dict) or not isinstance(schema := document.data.get("schema"), str):
         raise InputError(
             f"{document.place()}: schema: is missing; start with `schema: {'` or `schema: '.join(SCHEMAS)}`."
@@ -51,7 +52,7 @@ def workload_from(document: Document) -> Workload:
         raise InputError(
             f"{document.place('schema')}: schema: '{schema}' is not known. {suggest(schema, list(SCHEMAS))}"
         )
-    return Workload(validated(SCHEMAS[schema], document), document)
+    return Workload(validated(SCHEMAS[schema], document), document, config or Config.from_environment())
 
 
 def workload_files(path: Path) -> list[Path]:

@@ -1,7 +1,7 @@
 """A workload: one validated file, the files that it names, and the digests that say when it changed."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from harness.catalog.strays import is_stray
 from harness.catalog.tasks import registry
 from harness.catalog.tasks.harbor_task import task_checksum
 from harness.catalog.tasks.text import read_config
+from harness.config import Config
 from harness.errors import InputError, describe
 from harness.plumbing.cache import mark_ready
 from harness.plumbing.digests import digest_of, file_sha256, tree_digest
@@ -41,6 +42,8 @@ def sessions_of(spec: Spec) -> tuple[Session, ...]:
 class Workload:
     spec: Spec
     document: Document
+    config: Config = field(default_factory=Config.from_environment)
+    """Says where a registry's task comes from, and where it is kept."""
 
     @property
     def id(self) -> str:
@@ -61,7 +64,7 @@ class Workload:
             return None
         dataset = self.spec.dataset
         if dataset.path is None:
-            return registry.cached_task_folder(dataset)
+            return registry.cached_task_folder(dataset, self.config)
         return self._find(f"{dataset.path}/{dataset.task_id}/task.toml", ("dataset", "path")).parent
 
     @cached_property
@@ -144,7 +147,7 @@ class Workload:
             if self._checksum_on_disk() == dataset.checksum:
                 return dataset.checksum
         try:
-            registry.download(dataset, folder)
+            registry.download(dataset, folder, self.config)
         except registry.NotInRegistry as error:
             raise self.refuse(("dataset",), f"the registry has no {registry.label(dataset)}: {error}.") from None
         return self._checksum_on_disk()

@@ -15,11 +15,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.config import cache_folder
     from harness.plumbing.cache import entries
 
     pruning = options.action == "prune"
-    chosen = {entry: entry.size() for entry in entries() if not pruning or entry.days_unused >= options.days}
+    chosen = {
+        entry: entry.size() for entry in entries(options.config) if not pruning or entry.days_unused >= options.days
+    }
     for entry in list(chosen) if pruning else ():
         if not entry.remove(terminal.announce):
             del chosen[entry]
@@ -36,5 +37,7 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
         ]
         terminal.table([("ENTRY", "MB", "DAYS UNUSED", ""), *rows])
     verb = "Removed" if pruning else "Found"
-    terminal.announce(f"{verb} {len(chosen)} entries of {sum(chosen.values()) / 1e6:.0f} MB in {cache_folder()}")
+    terminal.announce(
+        f"{verb} {len(chosen)} entries of {sum(chosen.values()) / 1e6:.0f} MB in {options.config.cache_folder}"
+    )
     return 0

@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness import config as settings
 from harness.cli.options import add_agent_options, add_build_option, add_command, positive
+from harness.config import default_catalog
 from harness.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ _RUNS_SHOWN = 50
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    config = parser.get_default("config")
     actions = parser.add_subparsers(required=True, metavar="ACTION")
 
     def action(name: str, work: object, purpose: str, *operands: str) -> argparse.ArgumentParser:
@@ -28,12 +29,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
             added.add_argument(operand, metavar=operand.upper())
         added.add_argument("--store", metavar="URL", help="default: SQLite, in the output folder")
         added.add_argument("--manifest", type=Path, metavar="FILE|DIR", help="default: the catalog given to `create`")
-        added.add_argument("--output", type=Path, metavar="DIR", help=f"default: {settings.default_output()}")
+        added.add_argument("--output", type=Path, metavar="DIR", help=f"default: {config.default_output}")
         return added
 
     create = action("create", _create, "check a plan and store it as a campaign", "plan")
     add = create.add_argument
-    add("--database", type=str.lower, default=settings.default_database(), help="the target's (default: %(default)s)")
+    add("--database", type=str.lower, default=config.default_database, help="the target's (default: %(default)s)")
     add_build_option(create)
     add_agent_options(create)
     add("--stock", action="store_true", help="start the server and each agent plainly, which is much slower")
@@ -66,8 +67,8 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
 def _store(options: argparse.Namespace, terminal: "Terminal", *, create: bool = False) -> "Store":
     from harness.campaign.store.database import STORE_VARIABLE, open_store, store_url
 
-    default = f"sqlite:///{(options.output or settings.default_output()) / 'campaigns/store.db'}"
-    written = options.store or settings.setting(STORE_VARIABLE) or default
+    default = f"sqlite:///{(options.output or options.config.default_output) / 'campaigns/store.db'}"
+    written = options.store or options.config.setting(STORE_VARIABLE) or default
     terminal.redactor.learn("--store", written)
     return open_store(store_url(written), create=create)
 
@@ -81,21 +82,21 @@ def _create(options: argparse.Namespace, terminal: "Terminal") -> None:
     from harness.catalog.documents.yaml_text import read_yaml
 
     plan = checked_plan(document := read_yaml(Path(options.plan)))
-    output = (options.output or settings.default_output()).resolve()
+    output = (options.output or options.config.default_output).resolve()
     setup = Setup(
-        manifest=(options.manifest or settings.default_catalog()).resolve(),
+        manifest=(options.manifest or default_catalog()).resolve(),
         output=output,
         # Unique, so that a campaign of the same name in another store never inherits this one's data.
         data=campaign_folder(output, plan.id) / f"data-{os.urandom(3).hex()}",
         database=options.database,
-        powercontext=creation.pinned_build(options.powercontext, terminal.redactor),
+        powercontext=creation.pinned_build(options.powercontext, options.config, terminal.redactor),
         scripted_agent=options.scripted_model,
         sandbox=options.sandbox,
         stock=options.stock,
         task_env=options.task_env,
     )
     check_report_files(campaign_folder(output, plan.id), and_runs=True)
-    conditions = creation.conditions_of(setup, terminal.redactor)
+    conditions = creation.conditions_of(setup, options.config, terminal.redactor)
     workloads = creation.planned_workloads(plan, document, setup, conditions)
     lifecycle.create(_store(options, terminal, create=True), plan, setup, creation.server_name(conditions), workloads)
     count = sum(entry.occurrences(plan.window) for entry in plan.plan)
@@ -110,7 +111,7 @@ def _schedule(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.campaign.scheduling.scheduler import Options, Scheduler
 
     chosen = Options(options.jobs, options.until_done, options.scheduler, options.manifest, options.output)
-    return Scheduler(store, chosen, terminal.redactor, terminal.announce).run()
+    return Scheduler(store, chosen, options.config, terminal.redactor, terminal.announce).run()
 
 
 def _status(options: argparse.Namespace, terminal: "Terminal") -> None:
@@ -208,7 +209,7 @@ def _compare(options: argparse.Namespace, terminal: "Terminal") -> int:
 def _serve(options: argparse.Namespace, terminal: "Terminal") -> None:
     import socket
 
-    token = (settings.setting(_TOKEN_VARIABLE) or "").strip()
+    token = (options.config.setting(_TOKEN_VARIABLE) or "").strip()
     if len(token) < _SHORTEST_TOKEN or not token.isascii():
         advice = f"of {_SHORTEST_TOKEN} or more ASCII characters, such as `openssl rand -hex 24` prints"
         raise InputError(f"Set {_TOKEN_VARIABLE} to a secret {advice}, and give OpenClaw the same.")
@@ -218,7 +219,7 @@ def _serve(options: argparse.Namespace, terminal: "Terminal") -> None:
 
     from harness.campaign.exploration.api import patrol_api
 
-    api = patrol_api(_store(options, terminal, create=True), token, terminal.redactor)
+    api = patrol_api(_store(options, terminal, create=True), token, options.config, terminal.redactor)
     with socket.create_server((options.host, options.port)) as listener:
         terminal.announce(f"The patrol API is at http://{options.host}:{listener.getsockname()[1]}")
         uvicorn.Server(uvicorn.Config(api, log_level="warning", timeout_graceful_shutdown=2)).run([listener])

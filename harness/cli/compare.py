@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.config import default_output
 from harness.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,16 +17,22 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("before", type=Path, metavar="A", help="an output folder, a replay, or the name of a database under --output")
     add("after", type=Path, metavar="B", help="likewise; a regression is what A had and B has lost")
-    add("--output", type=Path, default=default_output(), metavar="DIR", help="for the reports (default: %(default)s)")
+    add(
+        "--output",
+        type=Path,
+        default=parser.get_default("config").default_output,
+        metavar="DIR",
+        help="for the reports (default: %(default)s)",
+    )
 
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.config import DATABASES
     from harness.evidence.ownership import refuse_users_files
     from harness.graph.acceptance import locked
     from harness.graph.comparing import runs_in, write_comparison
     from harness.graph.summary import comparison_files, withdraw_comparison
     from harness.graph.withdrawal import OTHER_OUTPUT, withdrawing_on_failure
-    from harness.system.configuration import DATABASES
 
     output = options.output
     with withdrawing_on_failure(output, withdraw_comparison):

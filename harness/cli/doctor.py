@@ -4,7 +4,6 @@ import argparse
 import platform
 from typing import TYPE_CHECKING
 
-from harness import config as settings
 from harness.cli.options import add_build_option
 from harness.errors import HarnessError, SetupError
 
@@ -22,7 +21,9 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.execution.executors.local import LocalExecutor
 
     working = set()
-    with LocalExecutor(Conditions.for_build(options.powercontext, terminal.redactor), terminal.announce) as executor:
+    with LocalExecutor(
+        Conditions.for_build(options.powercontext, options.config, terminal.redactor), terminal.announce
+    ) as executor:
         executor.warm_up()
         for name, check in _CHECKS.items():
             try:
@@ -81,20 +82,20 @@ def _seekdb(executor: "LocalExecutor") -> str:
     return f"version {executor.runtime().versions['pylibseekdb']} is installed"
 
 
-def _oceanbase(_: "LocalExecutor") -> str:
+def _oceanbase(executor: "LocalExecutor") -> str:
     from harness.system.databases.oceanbase import cluster_url, cluster_version
 
-    return cluster_version(cluster_url())
+    return cluster_version(cluster_url(executor.conditions.config))
 
 
 def _agent_model(executor: "LocalExecutor") -> str:
     if problem := executor.conditions.agent_model_problem:
         raise SetupError(f"{problem} for live workloads, or pass --scripted-model.")
-    return f"{settings.setting('BUB_MODEL')} is configured (not called)"
+    return f"{executor.conditions.config.setting('BUB_MODEL')} is configured (not called)"
 
 
 def _server_model(executor: "LocalExecutor") -> str:
-    from harness.system.configuration import GENERATION_MODEL, SCRIPTED
+    from harness.config import GENERATION_MODEL, SCRIPTED
 
     if (model := executor.conditions.generation_model) == SCRIPTED:
         raise SetupError(f"The scripted model stands in. Set {GENERATION_MODEL} for a real one.")

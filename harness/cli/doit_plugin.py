@@ -11,6 +11,7 @@ from doit.exceptions import InvalidDodoFile
 
 from harness.cli.main import COMMANDS, main
 from harness.cli.process import replace_standard_streams
+from harness.config import Config
 from harness.errors import HarnessError, suggest
 
 
@@ -83,9 +84,14 @@ def _tasks() -> Iterator[dict[str, Any]]:
     from harness.graph.schedule import chain_tasks, task_name
     from harness.graph.summary import PAGES, summary_is_fresh
 
-    add_selection_options(parser := argparse.ArgumentParser())
+    parser, config = argparse.ArgumentParser(), Config.from_environment()
+    parser.set_defaults(config=config)
+    add_selection_options(parser)
     try:
-        plans = [plan(target) for target in selected_targets(parser.parse_args([]), Redactor.from_environment())]
+        plans = [
+            plan(target)
+            for target in selected_targets(parser.parse_args([]), Redactor.from_environment(config.given_variables))
+        ]
     except HarnessError as error:
         raise InvalidDodoFile(str(error)) from None
     for each in plans:

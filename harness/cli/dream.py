@@ -6,7 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness import config as settings
 from harness.cli.options import add_build_option, add_command
 from harness.errors import InputError, suggest
 
@@ -28,7 +27,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         own = add_command(actions.add_parser, name, purpose)
         own.set_defaults(act=act)
         if output:
-            default = settings.default_output() / "dream"
+            default = parser.get_default("config").default_output / "dream"
             own.add_argument("--output", type=Path, default=default, metavar="DIR", help="default: %(default)s")
         return own
 
@@ -97,7 +96,7 @@ def _selected_targets(options: argparse.Namespace, terminal: "Terminal") -> "lis
 
     catalog = load_fixtures(options.fixtures or BUILT_IN_FIXTURES)
     fixtures = select(catalog, options.id, options.category, default="dream")
-    databases = list(dict.fromkeys(options.database or [settings.default_database()]))
+    databases = list(dict.fromkeys(options.database or [options.config.default_database]))
     for database in set(databases).difference(_DATABASES):
         raise InputError(f"Dream fixtures do not run on '{database}'. {suggest(database, list(_DATABASES))}")
     conditions = _conditions(options, terminal)
@@ -240,4 +239,6 @@ def _conditions(options: argparse.Namespace, terminal: "Terminal") -> "Condition
     from harness.execution.conditions import Conditions
 
     # No agent takes part, so against the user's own server nothing is built.
-    return Conditions.for_build(None if settings.external_server_url() else options.powercontext, terminal.redactor)
+    return Conditions.for_build(
+        None if options.config.external_url else options.powercontext, options.config, terminal.redactor
+    )

@@ -4,15 +4,14 @@ import argparse
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from harness.config import default_database
+from harness.config import DATABASES
 from harness.graph.targets import BASELINE, PAIRED
 from harness.graph.withdrawal import withdraw_selection, withdrawing_on_failure
-from harness.system.configuration import DATABASES
 
 
 def withdrawing_selection(options: argparse.Namespace) -> AbstractContextManager[None]:
     """Only `--id` narrows the workloads, as the catalog that knows their categories may be what failed to load."""
-    databases = options.database or [default_database()]
+    databases = options.database or [options.config.default_database]
     databases = databases if set(databases) <= set(DATABASES) else list(DATABASES)
     workloads = [] if options.category else options.id
 

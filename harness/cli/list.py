@@ -21,7 +21,7 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.catalog.selection import select
     from harness.catalog.workload import memory_evaluation, sessions_of
 
-    workloads = load_catalog(named_catalog(options))
+    workloads = load_catalog(named_catalog(options), options.config)
     if options.id or options.category:
         workloads = select(workloads, options.id, options.category)
     rows = [("WORKLOAD", "FORM", "CATEGORIES", "MODELS", "ABOUT")]

@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from harness.cli.options import add_command
 from harness.cli.process import replace_standard_streams, restart_in_utf8_mode
-from harness.config import NO_CALLS_HOME
+from harness.config import Config
 from harness.errors import HarnessError, InputError, SetupError, describe
 
 # Each names a module of this package with `add_options(parser)` and `run(options, terminal)`.
@@ -53,10 +53,9 @@ def main(arguments: Sequence[str] | None = None, program: str = "powercontext-e2
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup means it
             signal.signal(number, _interrupt)
     gc.set_threshold(400_000, 50, 100)  # imports make 260,000 objects, and would spend a third of their time collecting
-    os.environ.update(NO_CALLS_HOME)
-    os.environ.pop("OTEL_SDK_DISABLED", None)  # our spans are evidence, not telemetry
+    config = Config.from_environment()
     try:
-        code = _run(parse(sys.argv[1:] if arguments is None else arguments, program))
+        code = _run(parse(sys.argv[1:] if arguments is None else arguments, program, config), config)
     except KeyboardInterrupt:
         print("\nInterrupted. Finished targets are kept, and the next run does the rest.", file=sys.stderr)
         code = 128 + _signals_received[0]
@@ -67,7 +66,7 @@ def main(arguments: Sequence[str] | None = None, program: str = "powercontext-e2
     os._exit(code)  # everything is stopped and written; unloading the libraries would take a tenth of a second
 
 
-def parse(arguments: Sequence[str], program: str) -> argparse.Namespace:
+def parse(arguments: Sequence[str], program: str, config: Config) -> argparse.Namespace:
     description = "Checks whether a PowerContext build remembers what an agent told it, and where a fact was lost."
     parser = argparse.ArgumentParser(prog=program, description=description, allow_abbrev=False)
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="print the version and exit")
@@ -76,15 +75,16 @@ def parse(arguments: Sequence[str], program: str) -> argparse.Namespace:
         command = add_command(commands.add_parser, name, purpose)
         if name in arguments[:1]:
             module = import_module(f"harness.cli.{name}")
+            command.set_defaults(config=config)
             module.add_options(command)
             command.set_defaults(run=module.run)
     return parser.parse_args(arguments)
 
 
-def _run(options: argparse.Namespace) -> int:
+def _run(options: argparse.Namespace, config: Config) -> int:
     from harness.cli.terminal import Terminal
 
-    with Terminal() as terminal:
+    with Terminal(config) as terminal:
         try:
             if (output := getattr(options, "output", None)) and output.exists() and not output.is_dir():
                 raise InputError(f"--output {output}: is a file. Name a folder.")

@@ -10,7 +10,7 @@ from typing import Any
 def restart_in_utf8_mode() -> None:
     """Harbor reads and writes files in the locale's encoding, which Python lets us change only as it starts."""
     if locale.getencoding() != "UTF-8":
-        os.environ["LC_ALL"] = "C.UTF-8"  # for the processes that we start, such as the server
+        os.environ["LC_ALL"] = "C.UTF-8"  # noqa: TID251 (for the processes that we start, such as the server)
         if not sys.flags.utf8_mode:
             os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 

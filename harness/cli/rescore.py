@@ -4,8 +4,6 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.config import default_output
-
 if TYPE_CHECKING:
     from harness.cli.terminal import Terminal
 
@@ -28,7 +26,9 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.evidence.files import REPORT
     from harness.graph.rescoring import rescore
 
-    source = options.source or (options.output if options.output and options.output.exists() else default_output())
-    output, outcomes = rescore(source, options.output, options.manifest, terminal)
+    source = options.source or (
+        options.output if options.output and options.output.exists() else options.config.default_output
+    )
+    output, outcomes = rescore(source, options.output, options.manifest, options.config, terminal)
     terminal.verdicts(outcomes, output / REPORT)
     return exit_code(outcomes)

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness import config as settings
 from harness.cli.options import BUILD, add_agent_options, add_build_option, positive, variable_name
+from harness.config import default_catalog, usable_cores
 
 if TYPE_CHECKING:
     from harness.cli.terminal import Terminal
@@ -30,11 +30,17 @@ def add_selection_options(parser: argparse.ArgumentParser, *, paired: bool = Fal
     add(
         "--manifest",
         type=Path,
-        default=settings.default_catalog(),
+        default=default_catalog(),
         metavar="FILE|DIR",
         help="default: the built-in catalog",
     )
-    add("--output", type=Path, default=settings.default_output(), metavar="DIR", help="default: %(default)s")
+    add(
+        "--output",
+        type=Path,
+        default=parser.get_default("config").default_output,
+        metavar="DIR",
+        help="default: %(default)s",
+    )
     add_build_option(parser)
     add_agent_options(parser)
     add("--scheduler", metavar="ADDRESS", help="execute on this Dask cluster")
@@ -58,7 +64,7 @@ def add_selection_options(parser: argparse.ArgumentParser, *, paired: bool = Fal
         "-n",
         "--jobs",
         type=positive,
-        default=min(2 * settings.usable_cores(), 8),
+        default=min(2 * usable_cores(), 8),
         help="targets at once (default: %(default)s)",
     )
 
@@ -70,11 +76,13 @@ def selected_targets(options: argparse.Namespace, redactor: "Redactor") -> "list
     from harness.graph.targets import make_targets
 
     redactor.learn("--baseline", getattr(options, "baseline", None) or "")
-    workloads = select(load_catalog(options.manifest), options.id, options.category, default=options.default_category)
+    workloads = select(
+        load_catalog(options.manifest, options.config), options.id, options.category, default=options.default_category
+    )
     others = {"scripted_agent": options.scripted_model, "sandbox": options.sandbox, "scheduler": options.scheduler}
     others |= {"stock": options.stock, "task_env": tuple(options.task_env)}
-    conditions = Conditions.for_build(options.powercontext, redactor, **others)
-    databases = options.database or [settings.default_database()]
+    conditions = Conditions.for_build(options.powercontext, options.config, redactor, **others)
+    databases = options.database or [options.config.default_database]
     return make_targets(
         workloads, databases, conditions, options.manifest, options.output, trials=options.trials, paired=options.paired
     )

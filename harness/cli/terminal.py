@@ -1,6 +1,5 @@
 """All that a command prints: redacted, free of control characters, and plain lines unless there is a terminal."""
 
-import os
 import sys
 import threading
 import time
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from harness.analysis.outcome import Outcome
+from harness.config import Config
 from harness.evidence.redaction import Redactor
 from harness.report.text import printable
 
@@ -25,9 +25,10 @@ _CELL_HALF = 300
 
 
 class Terminal:
-    def __init__(self) -> None:
-        self.redactor = Redactor.from_environment()
-        self._interactive = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.redactor = Redactor.from_environment(config.given_variables)
+        self._interactive = sys.stdout.isatty() and config.setting("TERM") != "dumb"
         self._bar: Progress | None = None
         self._began = time.monotonic()
         self._lock = threading.Lock()
@@ -94,7 +95,7 @@ class Terminal:
         self._print("\n".join(lines))
 
     def _cell(self, text: str, width: int) -> str:
-        coloured = self._interactive and text in _COLOURS and not os.environ.get("NO_COLOR")
+        coloured = self._interactive and text in _COLOURS and not self.config.setting("NO_COLOR")
         return f"\x1b[{_COLOURS[text]}m{text:<{width}}\x1b[0m" if coloured else f"{text:<{width}}"
 
     def _safe(self, text: str) -> str:

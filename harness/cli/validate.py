@@ -25,7 +25,7 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
         from harness.cli.schemas import write_schemas
 
         return write_schemas(options.write_schemas, terminal)
-    workloads, problems = read_catalog(named_catalog(options))
+    workloads, problems = read_catalog(named_catalog(options), options.config)
     problems += (problem for found in on_every_core(review, workloads) for problem in found)
     if problems:
         raise InputError("\n".join([f"{counted(len(problems), 'problem')}.", *problems]))

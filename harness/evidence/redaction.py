@@ -10,8 +10,6 @@ from copy import copy
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote, quote_plus, unquote
 
-from harness.credentials import given_variables
-
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
@@ -56,10 +54,10 @@ class Redactor:
         self._adding = threading.Lock()
 
     @classmethod
-    def from_environment(cls, environment: Mapping[str, str] | None = None) -> Self:
-        """Knows the secrets in these variables; by default, in those that the harness hands to its components."""
+    def from_environment(cls, environment: Mapping[str, str]) -> Self:
+        """Knows the secrets in these variables, such as a `Config`'s `given_variables`."""
         redactor = cls()
-        for name, value in (given_variables() if environment is None else environment).items():
+        for name, value in environment.items():
             redactor.learn(name, value)
         return redactor
 

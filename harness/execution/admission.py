@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from harness.catalog.workload import Workload
+from harness.config import SCRIPTED
 from harness.execution.conditions import Conditions
 from harness.execution.run_secrets import learn_secrets, refuse_collisions
 from harness.hosts.bub.providers import BubSettings
 from harness.models.server import server_routes
-from harness.system.configuration import SCRIPTED, bub_settings, server_settings
 
 
 def check_models_and_secrets(conditions: Conditions, workloads: Sequence[Workload]) -> None:
@@ -17,6 +17,6 @@ def check_models_and_secrets(conditions: Conditions, workloads: Sequence[Workloa
     if conditions.scheduler:
         return  # the workers hold the providers' settings
     if any(conditions.agent_model(workload) not in (None, SCRIPTED) for workload in workloads):
-        BubSettings(bub_settings()).providers()
+        BubSettings(conditions.config).providers()
     if not conditions.external_url:
-        server_routes(server_settings())
+        server_routes(conditions.config)

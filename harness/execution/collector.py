@@ -13,6 +13,7 @@ from harness.catalog.manifest import Manifest
 from harness.catalog.scenario import Scenario
 from harness.catalog.tasks.harbor_task import task_instructions
 from harness.catalog.workload import probes_of
+from harness.config import SCRIPTED
 from harness.evidence.replay import Environment, HarborTrial, Memory, ModelCall, Models, Replay
 from harness.execution.blame import Faults
 from harness.execution.executors.local import LocalExecutor
@@ -33,7 +34,6 @@ from harness.plumbing.local_http import Handler, serving
 from harness.sandboxes.bubblewrap.sandbox import Sandbox
 from harness.sandboxes.docker.container import Container
 from harness.sandboxes.needs import TaskNeeds, task_needs
-from harness.system.configuration import SCRIPTED
 from harness.system.server import Server
 
 SERVER_LOG = "server.log"
@@ -121,7 +121,7 @@ class _Run:
         self.evidence["scope_id"] = gateway.scope_id = scope.id
         self.evidence["memory_before"] = scope.memory()
         recorder = StepRecorder(self._plan(task), scope, gateway, spans, self.faults)
-        limit_variables(task, conditions.task_env)
+        limit_variables(task, conditions.task_env, conditions.config)
         trial = None
         with self.faults.noting(), opening as sandbox:
             self.environment["sandbox"] = sandbox.description

@@ -5,32 +5,31 @@ import secrets
 import sqlite3
 import sys
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, Self
+from urllib.parse import urlsplit
 
 from harness import stage_code
 from harness.catalog.strays import is_stray
 from harness.catalog.workload import Workload
 from harness.code_digest import installed_versions
-from harness.config import SandboxChoice, external_server_url, setting
+from harness.config import EMBEDDING_MODEL, GENERATION_MODEL, SCRIPTED, Config, SandboxChoice, server_model_names
 from harness.errors import InputError, SetupError
 from harness.evidence.redaction import Redactor
 from harness.models.routing import routing_variables, settings_digest
 from harness.plumbing.digests import digest_of, layout_digest
 from harness.sandboxes.inputs import sandbox_input
-from harness.system import configuration
 from harness.system.builds import Build, resolve_build
-from harness.system.configuration import SCRIPTED
 
 
 @dataclass(frozen=True)
 class Conditions:
     build: Build | None
     """None takes whichever release the external server runs."""
-    external_url: str | None = None
+    config: Config
+    redactor: Redactor
     scripted_agent: bool = False
-    redactor: Redactor = field(default_factory=Redactor.from_environment)
     sandbox: SandboxChoice = "auto"
     scheduler: str | None = None
     """The Dask cluster that executes. Its workers hold the credentials."""
@@ -40,25 +39,31 @@ class Conditions:
     """The variables of the user's that a task may read."""
 
     @classmethod
-    def for_build(cls, powercontext: str | Build | None, redactor: Redactor, **others: Any) -> Self:
-        """From `--powercontext` and the environment."""
+    def for_build(
+        cls, powercontext: str | Build | None, config: Config, redactor: Redactor | None = None, **others: Any
+    ) -> Self:
+        """From `--powercontext` and the user's settings."""
+        redactor = redactor or Redactor.from_environment(config.given_variables)
         if isinstance(powercontext, str):
             redactor.learn("--powercontext", powercontext)
-        url = external_server_url()
-        build = None if url and powercontext is None else resolve_build(powercontext)
-        return cls(build, url, redactor=redactor, **others)
+        build = None if config.external_url and powercontext is None else resolve_build(powercontext, config)
+        return cls(build, config, redactor, **others)
 
     def __post_init__(self) -> None:
         if self.external_url:
-            configuration.check_server_url(self.external_url)
+            _check_server_url(self.external_url)
+
+    @property
+    def external_url(self) -> str | None:
+        return self.config.external_url
 
     @cached_property
     def generation_model(self) -> str | None:
-        return "unknown" if self.external_url else setting(configuration.GENERATION_MODEL) or SCRIPTED
+        return "unknown" if self.external_url else self.config.setting(GENERATION_MODEL) or SCRIPTED
 
     @cached_property
     def embedding_model(self) -> str | None:
-        return "unknown" if self.external_url else setting(configuration.EMBEDDING_MODEL)
+        return "unknown" if self.external_url else self.config.setting(EMBEDDING_MODEL)
 
     def agent_model(self, workload: Workload) -> str | None:
         if not workload.spec.needs_model:
@@ -67,21 +72,23 @@ class Conditions:
             return SCRIPTED
         if problem := self.agent_model_problem:
             raise InputError(f"{workload.path}: '{workload.id}' needs a model. {problem}, or pass --scripted-model.")
-        return self._bub_settings["BUB_MODEL"]
+        return self.config.bub_settings["BUB_MODEL"]
 
     @cached_property
     def agent_model_problem(self) -> str | None:
-        if ":" not in self._bub_settings.get("BUB_MODEL", ""):
+        if ":" not in self.config.bub_settings.get("BUB_MODEL", ""):
             return "Set BUB_MODEL to provider:name"
-        if self.scheduler or any(name.endswith(("API_KEY", "API_BASE", "PROVIDERS")) for name in self._bub_settings):
+        if self.scheduler or any(
+            name.endswith(("API_KEY", "API_BASE", "PROVIDERS")) for name in self.config.bub_settings
+        ):
             return None
         return "Set BUB_API_KEY or BUB_API_BASE beside BUB_MODEL"
 
     def agent_settings(self, workload: Workload) -> dict[str, str]:
         """The user's settings that reach the agent. Without a real model, none of Bub's do."""
         if self.agent_model(workload) in (None, SCRIPTED):
-            return self._plugin_settings
-        return {**self._plugin_settings, **self._bub_settings}
+            return self.config.plugin_settings
+        return {**self.config.plugin_settings, **self.config.bub_settings}
 
     def inputs(self, workload: Workload, database: str) -> dict[str, str]:
         """Everything that a replay is made from. Names are the keys of `freshness.WHAT_CHANGED`."""
@@ -94,7 +101,7 @@ class Conditions:
             "plugin": self._plugin_digest,
             "model": (model or "none") if model in (None, SCRIPTED) else self._model_digest,
             "adapter": f"harbor {installed_versions()['harbor']}, python {sys.version_info[0]}.{sys.version_info[1]}",
-            "sandbox": sandbox_input(self.sandbox, on_cluster=bool(self.scheduler)),
+            "sandbox": sandbox_input(self.sandbox, self.config, on_cluster=bool(self.scheduler)),
             "collector": stage_code.execute(database).digest,
         }
 
@@ -111,9 +118,9 @@ class Conditions:
     def _variables_input(self, workload: Workload) -> str:
         if not (self.task_env and workload.task_folder):
             return "none"
-        from harness.catalog.tasks.variables import granted, variables_read
+        from harness.catalog.tasks.variables import variables_read
 
-        values = granted(self.task_env)
+        values = self.config.granted(self.task_env)
         read = values if workload.registry_dataset else variables_read(workload.task_folder)
         return _slow_digest(*sorted(f"{name}={values[name]}" for name in values if name in read))
 
@@ -127,37 +134,43 @@ class Conditions:
         """A cluster is upgraded behind our back, so we ask. Where we cannot, no earlier verdict is trusted."""
         from harness.system.databases import oceanbase
 
-        if not self.scheduler or setting(oceanbase.URL_SETTING):
+        if not self.scheduler or self.config.setting(oceanbase.URL_SETTING):
             with suppress(SetupError):
-                return oceanbase.cluster_version(oceanbase.cluster_url())
+                return oceanbase.cluster_version(oceanbase.cluster_url(self.config))
         return f"unknown {secrets.token_hex(4)}"
 
     @cached_property
     def _server_digest(self) -> str:
         """Covers every model role of the server: generation, embedding, reranking and decisions."""
-        settings = configuration.server_settings()
-        models = configuration.server_model_names(settings).values()
-        return settings_digest(settings | routing_variables(models) | _if_set("POWERCONTEXT_CLIENT_TIMEOUT"))
+        settings = self.config.server_settings
+        models = server_model_names(settings).values()
+        return settings_digest(
+            settings | routing_variables(models, self.config) | self._if_set("POWERCONTEXT_CLIENT_TIMEOUT")
+        )
 
     @cached_property
     def _plugin_digest(self) -> str:
-        return settings_digest(self._plugin_settings)
+        return settings_digest(self.config.plugin_settings)
 
     @cached_property
     def _model_digest(self) -> str:
-        return settings_digest(self._bub_settings | _if_set("POWERCONTEXT_E2E_AGENT_PROXY_URL"))
+        return settings_digest(self.config.bub_settings | self._if_set("POWERCONTEXT_E2E_AGENT_PROXY_URL"))
 
-    @cached_property
-    def _bub_settings(self) -> dict[str, str]:
-        return configuration.bub_settings()
-
-    @cached_property
-    def _plugin_settings(self) -> dict[str, str]:
-        return configuration.plugin_settings()
+    def _if_set(self, name: str) -> dict[str, str]:
+        return {name: value} if (value := self.config.setting(name)) else {}
 
 
-def _if_set(name: str) -> dict[str, str]:
-    return {name: value} if (value := setting(name)) else {}
+def _check_server_url(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        is_usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_usable = False
+    if not is_usable or any(each in "?#" or each.isspace() for each in url):
+        raise InputError(
+            f"POWERCONTEXT_CLIENT_SERVER_URL is '{url}', which is not an address such as http://127.0.0.1:8000. "
+            "Correct it, or unset it to use a private server."
+        )
 
 
 def _modes_input(workload: Workload) -> str:

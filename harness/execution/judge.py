@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from harness.catalog.workload import Spec, sessions_of
-from harness.config import judge_model
-from harness.credentials import provider_variables
+from harness.config import Config
 from harness.errors import SetupError, describe
 from harness.evidence.redaction import Redactor
 from harness.models.routing import routing_variables, settings_digest
@@ -22,12 +21,13 @@ class Judge:
     model: str
     settings: str
     """The digest of its provider's address and settings, and of the rubric."""
+    config: Config
 
     @classmethod
-    def of(cls, spec: Spec) -> Self | None:
+    def of(cls, spec: Spec, config: Config) -> Self | None:
         """The configured judge, if there is one and the workload has work for it."""
-        if any(session.expected_answer for session in sessions_of(spec)) and (model := judge_model()):
-            return cls(model, settings_digest({**routing_variables([model]), "rubric": _RUBRIC}))
+        if any(session.expected_answer for session in sessions_of(spec)) and (model := config.judge_model):
+            return cls(model, settings_digest({**routing_variables([model], config), "rubric": _RUBRIC}), config)
         return None
 
     def made(self, judgement: "Judgement") -> bool:
@@ -54,7 +54,9 @@ class Judge:
 
         from harness.evidence.replay import Judgement
 
-        grade = graded(self.model, judge_input_output_expected(step.input, step.output, expected, _RUBRIC, self.model))
+        grade = graded(
+            self.model, self.config, judge_input_output_expected(step.input, step.output, expected, _RUBRIC, self.model)
+        )
         return Judgement(
             subject=subject, model=self.model, settings=self.settings, passed=grade.pass_, reason=grade.reason
         )
@@ -66,7 +68,7 @@ def as_judged_by(judge: Judge | None, replay: "Replay") -> "Replay":
     return replay if own == replay.judgements else _with_judgements(replay, own, judge)
 
 
-def graded[Grading](model: str, asking: Coroutine[Any, Any, Grading]) -> Grading:
+def graded[Grading](model: str, config: Config, asking: Coroutine[Any, Any, Grading]) -> Grading:
     import asyncio
 
     try:
@@ -74,7 +76,7 @@ def graded[Grading](model: str, asking: Coroutine[Any, Any, Grading]) -> Grading
     except Exception as error:
         from harness.models.echoes import error_without_echoes
 
-        cause = error_without_echoes(describe(error), Redactor.from_environment(provider_variables(model)))
+        cause = error_without_echoes(describe(error), Redactor.from_environment(config.provider_variables(model)))
         raise SetupError(f"The judge {model} failed: {cause}") from None
 
 

@@ -8,6 +8,14 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from harness.catalog.workload import Workload
+from harness.config import (
+    EMBEDDING_PREFIX,
+    GENERATION_BASE_URL,
+    SCRIPTED,
+    SERVER_PREFIX,
+    Embeddings,
+    scripted_generation,
+)
 from harness.evidence.replay import ModelCall
 from harness.execution.conditions import Conditions
 from harness.execution.gateway import MODEL_PATH
@@ -20,8 +28,7 @@ from harness.models.scripted.api import scripted_model
 from harness.models.server import Route, server_routes
 from harness.plumbing.cache import Announce
 from harness.plumbing.local_http import Handler, Request, Response, error_response, serving
-from harness.system import budgets, configuration
-from harness.system.configuration import EMBEDDING_PREFIX, Embeddings
+from harness.system import budgets
 from harness.system.runtime import Runtime
 
 # The provider's key opens much else, such as the account's files and stored responses.
@@ -57,9 +64,9 @@ def agent_model(conditions: Conditions, workload: Workload) -> AgentModel:
     record, model = CallRecord(), conditions.agent_model(workload)
     if model is None:
         return AgentModel(None)
-    if model == configuration.SCRIPTED:
+    if model == SCRIPTED:
         return AgentModel(partial(record.call, "agent", scripted_model), record.calls)
-    providers = dict(enumerate(BubSettings(configuration.bub_settings()).providers()))
+    providers = dict(enumerate(BubSettings(conditions.config).providers()))
 
     def handler(request: Request) -> Response:
         call = _AGENT_CALL.fullmatch(request.path)
@@ -83,13 +90,13 @@ def server_models(
     `embeddings` replaces the user's embedding model. `own_settings` are a workload's, named without their prefix, and
     win over the user's.
     """
-    settings, record = configuration.server_settings(), CallRecord()
-    chosen = {configuration.SERVER_PREFIX + name: value for name, value in (own_settings or {}).items()}
-    embedder = embedding_model(embeddings, announce) if embeddings else None
+    settings, record = conditions.config.server_settings, CallRecord()
+    chosen = {SERVER_PREFIX + name: value for name, value in (own_settings or {}).items()}
+    embedder = embedding_model(embeddings, conditions.config, announce) if embeddings else None
     if embedder:
         settings = {name: value for name, value in settings.items() if not name.startswith(EMBEDDING_PREFIX)}
     # Roles that share a provider's variable share its address too. Nobody else on this machine can guess the path.
-    routes = {secrets.token_hex(8): route for route in server_routes(settings)}
+    routes = {secrets.token_hex(8): route for route in server_routes(conditions.config)}
     chosen |= embedder.settings if embedder else {}
     chosen |= budgets.for_server(settings | chosen, runtime)
 
@@ -103,9 +110,9 @@ def server_models(
 
     with serving(handler) as url:
         addresses = {f"{EMBEDDING_PREFIX}BASE_URL": f"{url}/v1"} if embedder else {}
-        if conditions.generation_model == configuration.SCRIPTED:
-            settings |= configuration.scripted_generation(f"{url}/v1")
-            addresses[configuration.GENERATION_BASE_URL] = settings.pop(configuration.GENERATION_BASE_URL)
+        if conditions.generation_model == SCRIPTED:
+            settings |= scripted_generation(f"{url}/v1")
+            addresses[GENERATION_BASE_URL] = settings.pop(GENERATION_BASE_URL)
         if addresses:
             # Without routes, all servers have equal settings of their own, and can be forked later in their start.
             settings |= {"OPENAI_API_KEY": "unused"} | (addresses if routes else {"OPENAI_BASE_URL": f"{url}/v1"})

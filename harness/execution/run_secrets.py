@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from harness.catalog.tasks.variables import granted
 from harness.catalog.workload import Workload, sessions_of
+from harness.config import SCRIPTED
 from harness.errors import InputError
 from harness.evidence.redaction import Redactor
 from harness.execution.conditions import Conditions
-from harness.system.configuration import SCRIPTED, bub_settings
 
 # A prepared context and a captured event cannot be read once one of these is redacted.
 _ENVELOPE_WORDS = (
@@ -23,7 +22,8 @@ _ENVELOPE_WORDS = (
 def learn_secrets(conditions: Conditions, workload: Workload) -> None:
     """Tells the redactor of the agent's credentials, if this workload uses them, and of those that a task may read."""
     has_real_model = conditions.agent_model(workload) not in (None, SCRIPTED)
-    for name, value in (granted(conditions.task_env) | (bub_settings() if has_real_model else {})).items():
+    config = conditions.config
+    for name, value in (config.granted(conditions.task_env) | (config.bub_settings if has_real_model else {})).items():
         conditions.redactor.learn(name, value)
 
 

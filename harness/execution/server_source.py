@@ -5,13 +5,13 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from harness.config import Embeddings
 from harness.evidence.replay import ModelCall
 from harness.execution.conditions import Conditions
 from harness.execution.model_access import server_models
 from harness.plumbing.cache import Announce
 from harness.plumbing.once import StartedOnce
 from harness.plumbing.processes import Supervisor
-from harness.system.configuration import Embeddings
 from harness.system.runtime import Runtime
 from harness.system.server import Server, external_server
 from harness.system.servers.private import ALWAYS_SET, PrivateServers
@@ -75,7 +75,9 @@ class ServerSource:
     def shared(self, database: str) -> ServerForRun:
         """The server that lasts from run to run. One that has died is started again."""
         if url := self._conditions.external_url:
-            return self._started("external", lambda: ServerForRun(external_server(url), True)).result()
+            return self._started(
+                "external", lambda: ServerForRun(external_server(url, self._conditions.config), True)
+            ).result()
 
         def start() -> ServerForRun:
             provided = self._until_the_end.enter_context(

@@ -18,6 +18,7 @@ class Spans:
     def __init__(self, workload: str) -> None:
         self._exporter = InMemorySpanExporter()
         provider = TracerProvider(ALWAYS_ON, Resource({}), shutdown_on_exit=False)
+        provider._disabled = False  # whatever OTEL_SDK_DISABLED says, as our spans are evidence and not telemetry
         provider.add_span_processor(SimpleSpanProcessor(self._exporter))
         self._tracer = provider.get_tracer("powercontext-harness")
         self.run = self._tracer.start_span(f"run {workload}", Context(), attributes={"harness.kind": "run"})

@@ -34,7 +34,7 @@ def baseline_targets(targets: Sequence[Target], build: str) -> list[Target]:
     if targets[0].conditions.external_url:
         raise InputError("--baseline starts a server for each build. Unset POWERCONTEXT_CLIENT_SERVER_URL.")
     try:
-        conditions = replace(targets[0].conditions, build=resolve_build(build))
+        conditions = replace(targets[0].conditions, build=resolve_build(build, targets[0].conditions.config))
     except InputError as error:
         raise InputError(str(error).replace("--powercontext", "--baseline")) from None
     return [replace(target, conditions=conditions, output=target.output / BASELINE) for target in targets]

@@ -46,14 +46,20 @@ class Chain:
 
         spec, warning = self.target.workload.spec, None
         stored = read_replay(self.target.folder / REPLAY)
-        if judge := Judge.of(spec):
+        if judge := Judge.of(spec, self.target.conditions.config):
             try:
                 stored = self._judged(stored, judge)
             except SetupError as error:
                 warning = str(error)
         rescored = self.plan.first_stage > Stage.EXECUTE
         self.evaluation = write_evaluation(
-            self.target.folder, stored, spec, self._redactor, rescored=rescored, judging="failed" if warning else "done"
+            self.target.folder,
+            stored,
+            spec,
+            self.target.conditions.config,
+            self._redactor,
+            rescored=rescored,
+            judging="failed" if warning else "done",
         )
         return warning
 

@@ -77,7 +77,9 @@ def plan(target: Target, *, force: bool = False) -> Plan:
     if reason := _why_not_reusable(replay, target.workload):
         return Plan(target, Stage.EXECUTE, reason)
     evaluation = _fresh(
-        target, EVALUATION, evaluation_inputs(replay.seal, target.workload.expectations_digest, Judge.of(spec))
+        target,
+        EVALUATION,
+        evaluation_inputs(replay.seal, target.workload.expectations_digest, Judge.of(spec, target.conditions.config)),
     )
     if isinstance(evaluation, str):
         return Plan(target, Stage.EVALUATE, evaluation)

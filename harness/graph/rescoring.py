@@ -9,7 +9,7 @@ from pathlib import Path
 from harness.analysis.outcome import Attempt, Outcome
 from harness.catalog.loading import load_catalog
 from harness.catalog.workload import Spec, Workload
-from harness.config import default_output
+from harness.config import DATABASES, Config
 from harness.errors import InputError
 from harness.evidence.files import EVALUATION, REPLAY, Stamp, read_stamp, write_artifact, write_unstamped
 from harness.evidence.ownership import refuse_users_files
@@ -26,24 +26,25 @@ from harness.graph.summary import outcome_of, summary_files, withdraw_summary, w
 from harness.graph.targets import RESCORED, json_files
 from harness.graph.withdrawal import OTHER_OUTPUT, report_files, withdraw_reports, withdrawing_on_failure
 from harness.plumbing.cores import on_every_core
-from harness.system.configuration import DATABASES
 
 
-def rescore(source: Path, output: Path | None, manifest: Path | None, progress: Progress) -> tuple[Path, list[Outcome]]:
+def rescore(
+    source: Path, output: Path | None, manifest: Path | None, config: Config, progress: Progress
+) -> tuple[Path, list[Outcome]]:
     """Returns the folder that was written to, and each replay's outcome."""
     if source.is_file():
-        output = output or (source.parent if source.name == REPLAY else default_output() / RESCORED / source.stem)
-        return output, [_rescore_file(source, output, manifest, progress)]
+        output = output or (source.parent if source.name == REPLAY else config.default_output / RESCORED / source.stem)
+        return output, [_rescore_file(source, output, manifest, config, progress)]
     with withdrawing_on_failure(output, withdraw_summary) if output else nullcontext():
         replays = _replays_in(source)
-    output = output or (source if replays[0].name == REPLAY else default_output() / RESCORED)
-    scorer = _Scorer(manifest, _output_root(output), follows_catalog=True)
+    output = output or (source if replays[0].name == REPLAY else config.default_output / RESCORED)
+    scorer = _Scorer(config, manifest, _output_root(output), follows_catalog=True)
     with locked(scorer.root, progress):
         return output, _rescore_folder(source, replays, output, scorer)
 
 
-def _rescore_file(source: Path, output: Path, manifest: Path | None, progress: Progress) -> Outcome:
-    scorer = _Scorer(manifest, _output_root(output), follows_catalog=False)
+def _rescore_file(source: Path, output: Path, manifest: Path | None, config: Config, progress: Progress) -> Outcome:
+    scorer = _Scorer(config, manifest, _output_root(output), follows_catalog=False)
     with withdrawing_on_failure(scorer.root, lambda _: scorer.withdraw(output)):
         stored = read_replay(source)
         spec = scorer.spec_for(source, stored)
@@ -113,12 +114,15 @@ def _replays_in(folder: Path) -> list[Path]:
 
 @dataclass
 class _Scorer:
+    config: Config
     manifest: Path | None
     root: Path
     follows_catalog: bool
     """In a folder, a replay is scored by the current version of the manifest that it was run from."""
-    redactor: Redactor = field(default_factory=Redactor.from_environment)
     _catalogs: dict[str, dict[str, Workload] | InputError] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.redactor = Redactor.from_environment(self.config.given_variables)
 
     def spec_for(self, path: Path, stored: StoredReplay) -> Spec:
         recorded = stored.replay.task
@@ -139,7 +143,7 @@ class _Scorer:
         stored = self._placed(path, stored, folder)
         earlier = read_stamp(folder / EVALUATION) if self.root is not output else None
         withdraw_reports(folder)
-        evaluation = write_evaluation(folder, stored, spec, self.redactor, rescored=True)
+        evaluation = write_evaluation(folder, stored, spec, self.config, self.redactor, rescored=True)
         if earlier and not (isinstance(earlier, Stamp) and earlier.notes["verdict"] == evaluation.notes["verdict"]):
             withdraw_summary(self.root)  # it covers targets that this command does not, and now shows this one wrongly
         write_report(folder, evaluation)
@@ -168,7 +172,7 @@ class _Scorer:
     def _catalog(self, path: Path) -> dict[str, Workload]:
         if (key := os.path.realpath(path)) not in self._catalogs:
             try:
-                self._catalogs[key] = {workload.id: workload for workload in load_catalog(Path(key))}
+                self._catalogs[key] = {workload.id: workload for workload in load_catalog(Path(key), self.config)}
             except InputError as error:
                 self._catalogs[key] = error
         if isinstance(catalog := self._catalogs[key], InputError):

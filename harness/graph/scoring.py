@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from harness.catalog.workload import Spec, expectations_digest
+from harness.config import Config
 from harness.evaluation.arms import evaluate_arm
 from harness.evaluation.evaluator import evaluate
 from harness.evaluation.result import Evaluation
@@ -18,10 +19,17 @@ type Judging = Literal["done", "failed", "offline"]
 
 
 def write_evaluation(
-    folder: Path, stored: StoredReplay, spec: Spec, redactor: Redactor, *, rescored: bool, judging: Judging = "offline"
+    folder: Path,
+    stored: StoredReplay,
+    spec: Spec,
+    config: Config,
+    redactor: Redactor,
+    *,
+    rescored: bool,
+    judging: Judging = "offline",
 ) -> Stamp:
     """Only the configured judge's judgements count. Offline with no judge configured, the stored ones do."""
-    judge = Judge.of(spec)
+    judge = Judge.of(spec, config)
     replay = as_judged_by(judge, stored.replay) if judge or judging != "offline" else stored.replay
     # The expectations are redacted as the evidence was. A reason quotes them cut short, too late for redaction.
     score = evaluate_arm if spec.is_paired else evaluate

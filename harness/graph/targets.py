@@ -8,13 +8,12 @@ from pathlib import Path
 
 from harness.analysis.outcome import Attempt, Side
 from harness.catalog.workload import Workload
-from harness.config import default_output
+from harness.config import DATABASES, Config
 from harness.errors import InputError, suggest
 from harness.evidence.files import EVALUATION, HARBOR_JOBS, HISTORY, REPLAY
 from harness.execution.admission import check_models_and_secrets
 from harness.execution.conditions import Conditions
 from harness.execution.request import RunRequest
-from harness.system.configuration import DATABASES
 
 # Output folders of their own, inside the output folder.
 BASELINE = "baseline"
@@ -55,7 +54,7 @@ class Target:
 
 def json_files(output: Path) -> Iterator[Path]:
     """Those in an output folder that may be current replays. Other commands' folders inside it are left out."""
-    top_if_default = str(output) if output.resolve() == default_output().resolve() else None
+    top_if_default = str(output) if output.resolve() == Config.from_environment().default_output.resolve() else None
     for folder, folders, names in os.walk(output):
         is_output = REPLAY not in names and (bool(set(folders) & set(DATABASES)) or folder == top_if_default)
         skipped = [HARBOR_JOBS, HISTORY] if REPLAY in names else [HARBOR_JOBS]

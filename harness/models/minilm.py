@@ -1,12 +1,11 @@
 """A small real embedding model, all-MiniLM-L6-v2, run in this process. It is downloaded once, into the cache."""
 
-import os
 from collections.abc import Callable
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from harness.config import NO_CALLS_HOME
+from harness.config import Config, no_calls_home
 from harness.errors import SetupError
 from harness.plumbing.cache import Announce, cached
 
@@ -25,15 +24,17 @@ def require_extra() -> None:
         )
 
 
-def load(announce: Announce) -> Callable[[str], list[float]]:
+def load(config: Config, announce: Announce) -> Callable[[str], list[float]]:
     """The function that embeds a text."""
     require_extra()
-    os.environ.update(NO_CALLS_HOME)  # the hub and onnxruntime read their switches as they are imported
-    return _load(cached("embedding-models", _REVISION, f"a copy of {NAME} from Hugging Face", _download, announce))
+    return _load(
+        cached(config, "embedding-models", _REVISION, f"a copy of {NAME} from Hugging Face", _download, announce)
+    )
 
 
 def _download(folder: Path) -> None:
-    from huggingface_hub import hf_hub_download
+    with no_calls_home():
+        from huggingface_hub import hf_hub_download
 
     for file in (_TOKENIZER, _WEIGHTS):
         try:
@@ -45,7 +46,9 @@ def _download(folder: Path) -> None:
 @cache
 def _load(folder: Path) -> Callable[[str], list[float]]:
     import numpy as np
-    import onnxruntime
+
+    with no_calls_home():
+        import onnxruntime
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))

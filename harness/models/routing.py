@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable, Mapping
 
-from harness.config import prefixed
-from harness.credentials import provider_variables
+from harness.config import Config
 from harness.evidence.redaction import Redactor, is_secret_name
 from harness.plumbing.digests import digest_of
 
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 
 
-def routing_variables(models: Iterable[str]) -> dict[str, str]:
+def routing_variables(models: Iterable[str], config: Config) -> dict[str, str]:
     """What the providers of these models read, such as OPENAI_BASE_URL, and the proxies on the way to them."""
-    proxies = {name: value for name, value in prefixed("").items() if name in _PROXIES}
-    return {name: value for model in models for name, value in (provider_variables(model) | proxies).items()}
+    proxies = {name: value for name, value in config.prefixed("").items() if name in _PROXIES}
+    return {name: value for model in models for name, value in (config.provider_variables(model) | proxies).items()}
 
 
 def without_credentials(name: str, value: str) -> str:

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 from urllib.parse import urlsplit
 
-from harness.credentials import provider_of, provider_variables
+from harness.config import GENERATION_MODEL, INFERENCE_PREFIX, Config, provider_of
 from harness.errors import InputError
 from harness.models.addresses import SERVER_PROVIDERS, is_loopback, is_web_address
 from harness.models.provider import Provider
-from harness.system.configuration import GENERATION_MODEL, INFERENCE_PREFIX
 
 type ServerRole = Literal["generation", "embedding", "reranker", "decision"]
 
@@ -51,19 +50,21 @@ class Route:
         return {self.address_variable: relay + self.path}
 
 
-def server_routes(settings: Mapping[str, str]) -> list[Route]:
+def server_routes(config: Config) -> list[Route]:
     """One for each role that has a model of its own. Raises `InputError` for a model that cannot be relayed."""
+    settings = config.server_settings
     if (whole := INFERENCE_PREFIX.rstrip("_")) in settings:
         raise InputError(
             f"{whole} hides its models from the harness. Give each a variable, such as {GENERATION_MODEL}."
         )
     prefixes = {role: INFERENCE_PREFIX + name for role, name in _SETTING_BY_ROLE.items()}
-    return [_route(role, prefix, settings) for role, prefix in prefixes.items() if f"{prefix}_MODEL" in settings]
+    return [_route(role, prefix, config) for role, prefix in prefixes.items() if f"{prefix}_MODEL" in settings]
 
 
-def _route(role: ServerRole, prefix: str, settings: Mapping[str, str]) -> Route:
+def _route(role: ServerRole, prefix: str, config: Config) -> Route:
+    settings = config.server_settings
     model, base_url = settings[f"{prefix}_MODEL"].strip(), settings.get(f"{prefix}_BASE_URL")
-    name, bare_model, variables = provider_of(model), model.partition(":")[2], provider_variables(model)
+    name, bare_model, variables = provider_of(model), model.partition(":")[2], config.provider_variables(model)
     own_variable = _ADDRESS_VARIABLES.get(name, "")
     address = base_url or variables.get(own_variable) or SERVER_PROVIDERS.get(name)
     if not address or not is_web_address(address):
@@ -83,15 +84,15 @@ def _route(role: ServerRole, prefix: str, settings: Mapping[str, str]) -> Route:
         # This provider's address cannot be changed, so the server calls it as any OpenAI-compatible one.
         renamed = f"{'openai' if role == 'embedding' else 'openai-chat'}:{bare_model}"
         key = next((value for each, value in variables.items() if each.endswith(("_KEY", "_TOKEN"))), "")
-    provider = Provider(parts._replace(path="").geturl(), _proxy_for(address), key)
+    provider = Provider(parts._replace(path="").geturl(), _proxy_for(address, config.proxies), key)
     return Route(role, provider, parts.path, variable, variables, {f"{prefix}_MODEL": renamed} if renamed else {})
 
 
-def _proxy_for(address: str) -> str | None:
+def _proxy_for(address: str, proxies: dict[str, str]) -> str | None:
     """The proxy that the server itself would have used."""
-    from urllib.request import getproxies, proxy_bypass  # slow to import, and needed only with a real model
+    from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]  # slow to import
 
-    parts, proxies = urlsplit(address), getproxies()
-    if is_loopback(address) or proxy_bypass(parts.netloc.rpartition("@")[2]):
+    parts = urlsplit(address)
+    if is_loopback(address) or proxy_bypass_environment(parts.netloc.rpartition("@")[2], proxies):
         return None
-    return proxies.get(parts.scheme) or proxies.get("all")
+    return proxies.get(parts.scheme) or proxies.get("all") or None

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from harness.config import cache_folder
+from harness.config import Config
 from harness.plumbing.locks import exclusive
 
 type Announce = Callable[[str], None]
@@ -20,9 +20,9 @@ READY = ".ready"
 _markers_held: dict[Path, IO[bytes]] = {}
 
 
-def cached(kind: str, key: str, what: str, build: Callable[[Path], None], announce: Announce) -> Path:
+def cached(config: Config, kind: str, key: str, what: str, build: Callable[[Path], None], announce: Announce) -> Path:
     """Builds in place, because virtual environments cannot move. A folder without its marker was cut short."""
-    folder = cache_folder() / kind / key
+    folder = config.cache_folder / kind / key
     if is_ready(folder):
         return folder
     with exclusive(folder, lambda: announce(f"Waiting for another run that is building {what}")):
@@ -78,10 +78,10 @@ class Entry:
             return True
 
 
-def entries() -> list[Entry]:
+def entries(config: Config) -> list[Entry]:
     """Only folders that `cached` made, so that a cache folder shared with other files is safe to prune."""
     return [
         Entry(marker.parent, marker.read_text(), (time.time() - marker.stat().st_mtime) / 86400)
-        for marker in sorted(cache_folder().glob(f"*/*/{READY}"))
+        for marker in sorted(config.cache_folder.glob(f"*/*/{READY}"))
         if marker.is_file() and not marker.parent.is_symlink() and marker.stat().st_size
     ]

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Protocol, Self
 
+from harness.config import NO_CALLS_HOME, Config
 from harness.errors import SetupError
 
 # The harness holds the other end of standard input. When that closes, the watcher kills the whole process group.
@@ -85,8 +86,11 @@ def ending(status: int) -> str:
 class Supervisor:
     """Owns a private scratch folder and every process started through it."""
 
-    def __init__(self, *, in_memory: bool = False) -> None:
-        parent = _MEMORY if in_memory and _memory_will_do() else tempfile.gettempdir()
+    def __init__(self, config: Config, *, in_memory: bool = False) -> None:
+        self.config = config
+        chosen = config.variables.get("TMPDIR")  # whoever sets it has said where temporary files go
+        on_disk = chosen if chosen and os.access(chosen, os.W_OK) else tempfile.gettempdir()
+        parent = _MEMORY if in_memory and not chosen and _memory_will_do() else on_disk
         self.scratch = Path(parent, f"pc-e2e-{secrets.token_hex(5)}").resolve()
         self._janitor = subprocess.Popen(
             ["sh", "-c", _REMOVE_AFTER_US, "sh", self.scratch],
@@ -131,7 +135,7 @@ class Supervisor:
                     stdin=subprocess.PIPE,
                     stdout=output if stdout is None else stdout,
                     stderr=output,
-                    env=env,
+                    env={**self.config.variables, **NO_CALLS_HOME} if env is None else env,
                     cwd=cwd,
                     start_new_session=True,
                 )
@@ -177,6 +181,4 @@ class Supervisor:
 
 
 def _memory_will_do() -> bool:
-    """Whoever sets TMPDIR has said where temporary files go."""
-    is_allowed = not os.environ.get("TMPDIR") and os.access(_MEMORY, os.W_OK)
-    return is_allowed and shutil.disk_usage(_MEMORY).free > _ROOM_IN_MEMORY
+    return os.access(_MEMORY, os.W_OK) and shutil.disk_usage(_MEMORY).free > _ROOM_IN_MEMORY

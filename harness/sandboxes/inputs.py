@@ -7,7 +7,7 @@ from functools import cache
 
 from harness.catalog.tasks.harbor_task import task_files
 from harness.catalog.workload import Workload
-from harness.config import SandboxChoice
+from harness.config import Config, SandboxChoice
 from harness.sandboxes.bubblewrap.program import TRIAL, installed_bubblewrap
 
 _AUTO_WITHOUT_BUBBLEWRAP = "auto, without bubblewrap"
@@ -15,9 +15,9 @@ _IMAGE = r"""(?im)^\s*(?:FROM(?:\s+--\S+)*\s|docker_image\s*=|image:)\s*["']?(\w
 _NAMES_IMAGES = ("task.toml", "Dockerfile*", "*compose.y*ml")
 
 
-def sandbox_input(choice: SandboxChoice, *, on_cluster: bool) -> str:
+def sandbox_input(choice: SandboxChoice, config: Config, *, on_cluster: bool) -> str:
     """A cluster's workers are taken to have bubblewrap. One that has none differs in this, and refuses the run."""
-    return choice if choice != "auto" or on_cluster or _bubblewrap_works() else _AUTO_WITHOUT_BUBBLEWRAP
+    return choice if choice != "auto" or on_cluster or _bubblewrap_works(config) else _AUTO_WITHOUT_BUBBLEWRAP
 
 
 def runs_in_container(workload: Workload, sandbox: str) -> bool:
@@ -44,8 +44,8 @@ def image_id(image: str) -> str | None:
 
 
 @cache
-def _bubblewrap_works() -> bool:
-    program = installed_bubblewrap()
+def _bubblewrap_works(config: Config) -> bool:
+    program = installed_bubblewrap(config)
     return program is not None and _output_of(program, *TRIAL) is not None
 
 

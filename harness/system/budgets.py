@@ -4,15 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from harness.config import external_server_url
-from harness.system.configuration import (
-    EMBEDDING_MODEL,
-    INFERENCE_PREFIX,
-    PLUGIN_PREFIX,
-    SERVER_PREFIX,
-    server_model_names,
-    server_settings,
-)
+from harness.config import EMBEDDING_MODEL, INFERENCE_PREFIX, PLUGIN_PREFIX, SERVER_PREFIX, Config, server_model_names
 
 if TYPE_CHECKING:
     from harness.system.runtime import Runtime
@@ -38,15 +30,15 @@ def for_server(settings: Mapping[str, str], runtime: "Runtime") -> dict[str, str
     return {name: seconds for name, seconds in limits.items() if name not in settings}
 
 
-def for_plugin() -> dict[str, str]:
-    seconds = request_seconds()
+def for_plugin(config: Config) -> dict[str, str]:
+    seconds = request_seconds(config)
     return {f"{PLUGIN_PREFIX}TIMEOUT": f"{seconds:g}"} if seconds else {}
 
 
-def request_seconds() -> float | None:
+def request_seconds(config: Config) -> float | None:
     """How long one request may take when the private server asks real models. None when it asks none."""
-    settings = server_settings()
-    if external_server_url() or not server_model_names(settings):
+    settings = config.server_settings
+    if config.external_url or not server_model_names(settings):
         return None
     seconds = float(_GENERATION_SECONDS)
     with suppress(KeyError, ValueError):  # the server itself refuses what is not a number

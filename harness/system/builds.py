@@ -1,10 +1,10 @@
 """What `--powercontext` names: a release, a checkout or a git commit, each with an identity that follows its code."""
 
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.config import Config
 from harness.errors import InputError, SetupError
 from harness.plumbing.digests import digest_of, file_sha256, is_bytecode, tree_digest
 
@@ -52,7 +52,7 @@ class GitCommit:
 type Build = Release | Checkout | GitCommit
 
 
-def resolve_build(text: str | Build | None) -> Build:
+def resolve_build(text: str | Build | None, config: Config) -> Build:
     if not isinstance(text, str):
         return text or Release(PINNED_RELEASE)
     if version := _VERSION.fullmatch(text):
@@ -65,7 +65,7 @@ def resolve_build(text: str | Build | None) -> Build:
                 raise InputError(f"--powercontext {text}: not a PowerContext checkout, as it has no {needed}.")
         return Checkout(folder.resolve(), source_digest(folder))
     if git := _GIT_URL.fullmatch(text):
-        return GitCommit(git["url"], _commit(git["url"], git["ref"] or "HEAD"))
+        return GitCommit(git["url"], _commit(git["url"], git["ref"] or "HEAD", config))
     raise InputError(f"--powercontext {text}: not a version (1.4.1), an existing folder, or a git URL (URL[@REF]).")
 
 
@@ -87,18 +87,20 @@ def _project_digest(project: Path) -> list[object]:
     return [source, {path.name: file_sha256(path) for path in read_by_a_build}]
 
 
-def git_environment() -> dict[str, str]:
-    return {**os.environ, "GIT_TERMINAL_PROMPT": "0"}
+def git_environment(config: Config) -> dict[str, str]:
+    return {**config.variables, "GIT_TERMINAL_PROMPT": "0"}
 
 
-def _commit(url: str, ref: str) -> str:
+def _commit(url: str, ref: str, config: Config) -> str:
     if re.fullmatch(r"[0-9a-f]{40}", ref):
         return ref
     from harness.plumbing.processes import Supervisor
 
     try:
-        with Supervisor() as supervisor:
-            listing = supervisor.run("git", ["git", "ls-remote", "--", url, ref, f"{ref}^{{}}"], env=git_environment())
+        with Supervisor(config) as supervisor:
+            listing = supervisor.run(
+                "git", ["git", "ls-remote", "--", url, ref, f"{ref}^{{}}"], env=git_environment(config)
+            )
     except SetupError as error:
         raise InputError(f"--powercontext {url}: {error}") from None
     commits = {name: commit for commit, name in re.findall(r"^([0-9a-f]{40})\t(.+)$", listing, re.MULTILINE)}

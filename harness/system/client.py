@@ -13,7 +13,7 @@ import httpx
 from pydantic_core import from_json
 from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_exponential, wait_random
 
-from harness.config import setting
+from harness.config import Config
 from harness.errors import SetupError, describe
 from harness.system import budgets
 
@@ -65,7 +65,7 @@ class ServerTimeout(ServerError):
 class Client:
     """Safe to share between threads."""
 
-    def __init__(self, url: str, token: str | None, *, is_the_users: bool = False) -> None:
+    def __init__(self, url: str, token: str | None, config: Config, *, is_the_users: bool = False) -> None:
         self.url = url.rstrip("/")
         self.token = token
         self._is_the_users = is_the_users
@@ -74,7 +74,7 @@ class Client:
         self._on_retry: Callable[[httpx.Response], None] = lambda _: None
         self._http = httpx.Client(
             headers={"Authorization": f"Bearer {token}"} if token else None,
-            timeout=httpx.Timeout(_timeout_seconds(), connect=10),
+            timeout=httpx.Timeout(_timeout_seconds(config), connect=10),
             # The server drops idle connections after 5 s; never reuse one that it may be closing.
             limits=httpx.Limits(keepalive_expiry=2),
             trust_env=is_the_users,
@@ -171,9 +171,9 @@ class Client:
             request["cursor"] = cursor
 
 
-def _timeout_seconds() -> float:
+def _timeout_seconds(config: Config) -> float:
     """By default a little longer than the plugin waits for a server with real models."""
-    return float(setting("POWERCONTEXT_CLIENT_TIMEOUT") or (budgets.request_seconds() or 110) + 10)
+    return float(config.setting("POWERCONTEXT_CLIENT_TIMEOUT") or (budgets.request_seconds(config) or 110) + 10)
 
 
 @contextmanager

@@ -4,7 +4,6 @@ Third-party packages lie in a layer of their own that builds share, and an edite
 its last runtime.
 """
 
-import os
 import re
 import shutil
 import sys
@@ -14,7 +13,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from harness.config import cache_folder, setting
 from harness.errors import SetupError
 from harness.plumbing.cache import READY, Announce, cached, is_ready
 from harness.plumbing.digests import digest_of, file_sha256
@@ -67,11 +65,14 @@ class Runtime:
 
 def ensure_runtime(build: Build, supervisor: Supervisor, announce: Announce) -> Runtime:
     inputs = (PINS, AGENT_REQUIREMENTS, Path(__file__), Path(runtime_reuse.__file__))
-    recipe = digest_of([_PLACE, str(cache_folder()), *map(file_sha256, inputs)])
+    recipe = digest_of([_PLACE, str(supervisor.config.cache_folder), *map(file_sha256, inputs)])
     key = f"{build.identity[:12]}-{digest_of([build.identity, recipe])[:10]}"
     fill = _Builder(build, recipe, supervisor, announce).fill
     while True:
-        runtime = Runtime(build, cached("runtimes", key, f"the runtime for PowerContext {build.label}", fill, announce))
+        runtime = Runtime(
+            build,
+            cached(supervisor.config, "runtimes", key, f"the runtime for PowerContext {build.label}", fill, announce),
+        )
         if runtime.has_its_layer():
             return runtime
         (runtime.folder / READY).unlink(missing_ok=True)  # its shared layer was removed, so build both again
@@ -163,7 +164,14 @@ class _Builder:
             self._install("--python", folder, "--requirements", resolved)
 
         key = digest_of([_PLACE, resolved.read_text()])
-        return cached("dependencies", key, "PowerContext's and Bub's dependencies", fill_layer, self.announce)
+        return cached(
+            self.supervisor.config,
+            "dependencies",
+            key,
+            "PowerContext's and Bub's dependencies",
+            fill_layer,
+            self.announce,
+        )
 
     def _compile(self, *arguments: str | Path) -> None:
         self._uv("pip", "compile", "--python", BASE_PYTHON, "--no-sources", *arguments)
@@ -175,14 +183,17 @@ class _Builder:
         run_uv(self.supervisor, f"Building PowerContext {self.build.label}", *arguments)
 
     def _git(self, folder: Path, *arguments: str | Path) -> str:
-        return self.supervisor.run(f"git {arguments[0]}", ["git", *arguments], env=git_environment(), cwd=folder)
+        return self.supervisor.run(
+            f"git {arguments[0]}", ["git", *arguments], env=git_environment(self.supervisor.config), cwd=folder
+        )
 
 
 def run_uv(supervisor: Supervisor, purpose: str, *arguments: str | Path) -> None:
     from uv import find_uv_bin
 
-    index = setting("POWERCONTEXT_E2E_PIP_INDEX_URL") or setting("PIP_INDEX_URL")
-    env = {**({"UV_DEFAULT_INDEX": index} if index else {}), **os.environ}
+    config = supervisor.config
+    index = config.setting("POWERCONTEXT_E2E_PIP_INDEX_URL") or config.setting("PIP_INDEX_URL")
+    env = {**({"UV_DEFAULT_INDEX": index} if index else {}), **config.variables}
     supervisor.run(f"{purpose}: uv", [find_uv_bin(), "--quiet", *arguments], env=env, cwd=supervisor.scratch)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from harness.config import setting
+from harness.config import Config
 from harness.plumbing.processes import Process
 from harness.system.client import Client, ServerError
 from harness.system.databases.database import Database
@@ -42,8 +42,8 @@ class Server:
             return file.read().decode(errors="replace")
 
 
-def external_server(url: str) -> Server:
-    client = Client(url, setting("POWERCONTEXT_CLIENT_API_TOKEN"), is_the_users=True)
+def external_server(url: str, config: Config) -> Server:
+    client = Client(url, config.setting("POWERCONTEXT_CLIENT_API_TOKEN"), config, is_the_users=True)
     try:
         return Server(client, client.version())
     except ServerError as error:

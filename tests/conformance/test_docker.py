@@ -13,11 +13,11 @@ from support import ROOT, Project, ask, remember
 from test_sandbox import COMPLETES, path_where_these_fail
 
 from harness.catalog.loading import load_workload
+from harness.config import Config
 from harness.execution.conditions import Conditions
 from harness.execution.executors.local import LocalExecutor
 from harness.execution.request import RunRequest
 from harness.plumbing.local_http import json_response, serving
-from harness.system.builds import resolve_build
 
 pytestmark = pytest.mark.opt_in
 
@@ -163,7 +163,7 @@ def test_an_off_arm_has_no_plugin(project):
     look = ",ls /opt/harness/*/ | grep -ci powercontext; env | grep -c POWERCONTEXT; true"
     workload = load_workload(project.task("arm", look, evaluation=COMPLETES))
     counts = {}
-    with LocalExecutor(Conditions(resolve_build(None), sandbox="docker"), print) as executor:
+    with LocalExecutor(Conditions.for_build(None, Config.from_environment(), sandbox="docker"), print) as executor:
         for arm in ("on", "off"):
             with executor.collect(RunRequest(workload, "sqlite", arm)) as collected:
                 assert collected.replay.errors == ()

@@ -3,11 +3,11 @@ from pathlib import Path
 import pytest
 from deployment import Deployment, Model, Scope
 
+from harness.config import Config
 from harness.execution.conditions import Conditions
 from harness.execution.executors.local import LocalExecutor
 from harness.execution.model_access import server_models
 from harness.plumbing.local_http import serving
-from harness.system.builds import resolve_build
 
 DATABASES = ("sqlite", "seekdb")
 
@@ -33,7 +33,7 @@ def build_options(request):
 @pytest.fixture(scope="session")
 def servers(build_options):
     """The private servers, and the settings that lead to the configured models."""
-    conditions = Conditions(resolve_build(build_options[1] if build_options else None))
+    conditions = Conditions.for_build(build_options[1] if build_options else None, Config.from_environment())
     with LocalExecutor(conditions, print) as executor, server_models(conditions, executor.runtime()) as models:
         yield executor.servers.private(), models.environment
 

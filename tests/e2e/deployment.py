@@ -5,9 +5,9 @@ import secrets
 import time
 from contextlib import ExitStack
 
+from harness.config import scripted_generation
 from harness.models.scripted.api import scripted_model
 from harness.plumbing.local_http import error_response, json_response
-from harness.system.configuration import scripted_generation
 
 EXPERIENCE = {
     "situation": "The index migration timed out.",

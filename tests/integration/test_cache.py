@@ -7,9 +7,11 @@ from harness.plumbing.cache import READY
 
 USE = """
 import sys
+from harness.config import Config
 from harness.plumbing.cache import cached
+config = Config.from_environment()
 for name in sys.argv[1:]:
-    cached("runtimes", name, f"the {name} runtime", lambda folder: (folder / "file").touch(), lambda _: None)
+    cached(config, "runtimes", name, f"the {name} runtime", lambda folder: (folder / "file").touch(), lambda _: None)
 print("in use", flush=True)
 sys.stdin.read()
 """

@@ -25,7 +25,7 @@ from harness.campaign.store.database import LOCK_TABLE, VERSION_TABLE, open_stor
 from harness.campaign.store.records import status_of
 from harness.catalog.documents.yaml_text import Document
 from harness.catalog.loading import load_catalog
-from harness.config import default_catalog
+from harness.config import Config, default_catalog
 from harness.errors import InputError
 
 WORKLOAD = "project-database-decision"
@@ -155,9 +155,9 @@ def test_an_ending_that_fails_halfway_leaves_the_campaign_and_its_session_runnin
 def test_a_scheduler_on_another_machine_lives_as_long_as_its_heartbeat(store, running, tmp_path, monkeypatch):
     campaign = running(plan=[{"workload": WORKLOAD}])
     monkeypatch.setenv("POWERCONTEXT_E2E_CACHE", str(tmp_path / "there"))
-    with Heartbeat(store, lease=0) as there:
+    with Heartbeat(store, Config.from_environment(), lease=0) as there:
         monkeypatch.setenv("POWERCONTEXT_E2E_CACHE", str(tmp_path / "here"))
-        with Heartbeat(store, lease=0.2) as here:
+        with Heartbeat(store, Config.from_environment(), lease=0.2) as here:
             assert claim(store, tables.runs, key(campaign), there.id)
             for _ in range(4):
                 there.beat()

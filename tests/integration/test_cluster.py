@@ -9,6 +9,7 @@ import psutil
 import pytest
 from support import BIN, ask, remember
 
+from harness.config import Config
 from harness.models.scripted.api import scripted_model
 from harness.plumbing.local_http import serving
 from harness.plumbing.processes import Supervisor
@@ -35,7 +36,7 @@ def provider():
 
 @pytest.fixture
 def cluster(provider):
-    with Supervisor() as supervisor:
+    with Supervisor(Config.from_environment()) as supervisor:
         file = supervisor.scratch / "scheduler.json"
         with socket.create_server(("127.0.0.1", 0)) as reserved:
             address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"

@@ -9,6 +9,7 @@ from support import Project
 
 from harness import stage_code
 from harness.catalog.loading import load_catalog
+from harness.config import Config
 from harness.evidence.files import REPLAY, write_json
 from harness.execution.conditions import Conditions
 from harness.execution.judge import Judge
@@ -16,7 +17,6 @@ from harness.graph.freshness import WHAT_CHANGED, Stage, plan
 from harness.graph.inputs import evaluation_inputs
 from harness.graph.targets import Target
 from harness.sandboxes import inputs as sandbox_inputs
-from harness.system.builds import resolve_build
 
 INFERENCE = "POWERCONTEXT_SERVER_INFERENCE"
 ELSEWHERE = "http://127.0.0.1:9/v1"
@@ -46,12 +46,20 @@ def catalog(written, tmp_path, monkeypatch):
 
 def target(catalog, name, **options):
     (workload,) = load_catalog(catalog / f"{name}.yaml")
-    return Target(workload, "sqlite", Conditions(resolve_build(None), **options), catalog, catalog.with_name("out"))
+    return Target(
+        workload,
+        "sqlite",
+        Conditions.for_build(None, Config.from_environment(), **options),
+        catalog,
+        catalog.with_name("out"),
+    )
 
 
 def inputs(catalog, name, **options):
     each = target(catalog, name, **options)
-    return each.inputs | evaluation_inputs("seal", each.workload.expectations_digest, Judge.of(each.workload.spec))
+    return each.inputs | evaluation_inputs(
+        "seal", each.workload.expectations_digest, Judge.of(each.workload.spec, each.conditions.config)
+    )
 
 
 def differing(before, after):

@@ -13,6 +13,7 @@ import httpx
 import pytest
 from support import BIN
 
+from harness.config import Config
 from harness.plumbing.cache import cached
 from harness.plumbing.local_http import Response, serving
 from harness.plumbing.processes import Supervisor
@@ -26,7 +27,7 @@ INFERENCE = "POWERCONTEXT_SERVER_INFERENCE_"
 
 @pytest.fixture(scope="module")
 def supervisor():
-    with Supervisor() as running:
+    with Supervisor(Config.from_environment()) as running:
         yield running
 
 
@@ -60,7 +61,10 @@ def chat(supervisor):
     def convert(folder):
         supervisor.run("Converting the model", [*SCRIPT, "convert", folder / "model.gguf"], env=QUIET)
 
-    model = cached("test-models", "smollm2-360m", "the test model", convert, print) / "model.gguf"
+    model = (
+        cached(Config.from_environment(), "test-models", "smollm2-360m", "the test model", convert, print)
+        / "model.gguf"
+    )
     options = ["--ctx-size", "8192", "--temp", "0", "--n-predict", "400", "--jinja", "--offline", "--host", "127.0.0.1"]
     url = serve(supervisor, ["llama-server", "--model", model, *options, "--port"], "/health")
 

@@ -12,6 +12,7 @@ import httpx
 import pytest
 from campaign_support import SEEDS, TOKEN, Campaigns, finishes, until
 
+from harness.config import Config
 from harness.models.scripted.agent import text_of
 from harness.plumbing.local_http import Response, json_response, serving
 from harness.plumbing.processes import Supervisor
@@ -110,7 +111,7 @@ def test_openclaws_cron_job_writes_the_plan_and_completes_a_session(project):
             assert finished.returncode == 0, finished.stdout + finished.stderr + gateway.log.read_text()
             return json.loads(finished.stdout)
 
-        with Supervisor() as supervisor:
+        with Supervisor(Config.from_environment()) as supervisor:
             gateway = supervisor.start("OpenClaw", ["openclaw", "gateway", "run"], env=env, cwd=home)
             gateway.wait_until(lambda: is_ready(port), seconds=300)
             for _ in range(2):

@@ -11,7 +11,7 @@ import yaml
 from support import ROOT, Project, ask, remember, replace_in
 
 from harness.catalog.loading import load_workload
-from harness.config import cache_folder
+from harness.config import Config
 from harness.plumbing.local_http import json_response, serving
 
 RECALLS = {"probes": [{"id": "queue", "query": "queue", "expected_context": ["Redis"]}]}
@@ -38,7 +38,9 @@ def publish(folder, cache=None):
 
 @pytest.fixture(scope="module")
 def ran(tmp_path_factory):
-    project = publish(tmp_path_factory.mktemp("registry"), cache_folder())  # the cache that has the runtime
+    project = publish(
+        tmp_path_factory.mktemp("registry"), Config.from_environment().cache_folder
+    )  # the cache that has the runtime
     project.cached_task = load_workload(project.catalog / "queue.yaml").task_folder
     assert not project.cached_task.exists()
     try:

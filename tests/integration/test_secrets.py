@@ -11,10 +11,10 @@ from markdown_it import MarkdownIt
 from support import ask, fault_proxy, remember
 
 from harness.catalog.matching import contains
+from harness.config import Config
 from harness.evaluation.old_redaction import hidden_by_redaction
 from harness.evidence.redaction import MARKER, Redactor
 from harness.plumbing.local_http import error_response
-from harness.system.configuration import machine_environment
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 secrets = st.text("abcXYZ019+/=&%\"\\'é-", min_size=8, max_size=30)
@@ -125,8 +125,11 @@ def test_a_providers_variables_are_secret_only_while_it_is_in_use(monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "first-secret")
     monkeypatch.setenv("OPENAI_API_KEY", "second-secret")
     monkeypatch.setenv("POWERCONTEXT_E2E_JUDGE_MODEL", "openai-chat:judge")
-    assert Redactor.from_environment().text("first-secret second-secret") == f"first-secret {MARKER}"
-    assert not {"first-secret", "second-secret"} & set(machine_environment().values())
+    assert (
+        Redactor.from_environment(Config.from_environment().given_variables).text("first-secret second-secret")
+        == f"first-secret {MARKER}"
+    )
+    assert not {"first-secret", "second-secret"} & set(Config.from_environment().machine_environment.values())
 
 
 @seeded

@@ -159,7 +159,7 @@ from harness.execution.executors.executor import open_executor
 from harness.execution.request import RunRequest
 from harness.system.builds import resolve_build
 
-(workload,), conditions = load_catalog(Path("catalog")), Conditions(resolve_build(None))
+(workload,), conditions = load_catalog(Path("catalog")), Conditions.for_build(None, Config.from_environment())
 with open_executor(conditions, print) as executor, executor.collect(RunRequest(workload, "sqlite")) as collected:
     store_replay(Path("out"), collected.replay, conditions.inputs(workload, "sqlite"), {}, collected.redactor)
 assert collected.replay.status == "completed", collected.replay.errors

@@ -4,6 +4,7 @@ from contextvars import copy_context
 
 from harness.catalog.tasks.harbor_task import write_files
 from harness.catalog.tasks.variables import COMPOSE_FILE, missing_variables, variables_read
+from harness.config import Config
 
 CONFIG = """
 [metadata.env]
@@ -50,12 +51,12 @@ def test_every_place_that_resolves_a_variable_is_found(tmp_path):
 def test_a_needed_variable_must_be_both_named_and_set(tmp_path, monkeypatch):
     write_files(tmp_path, {"task.toml": '[environment.env]\nA = "${CITY}"\nB = "${OTHER:-x}"\n'})
     monkeypatch.delenv("CITY", raising=False)
-    (unset,) = missing_variables(tmp_path, ["CITY"])
+    (unset,) = missing_variables(tmp_path, ["CITY"], Config.from_environment())
     assert "task.toml: reads ${CITY}, which `--task-env CITY` names, but it is not set" in unset
     monkeypatch.setenv("CITY", "Oslo")
-    (unnamed,) = missing_variables(tmp_path, [])
+    (unnamed,) = missing_variables(tmp_path, [], Config.from_environment())
     assert "task.toml: reads your variable ${CITY}. To allow that, pass `--task-env CITY`" in unnamed
-    assert missing_variables(tmp_path, ["CITY"]) == []
+    assert missing_variables(tmp_path, ["CITY"], Config.from_environment()) == []
 
 
 def test_harbor_and_compose_see_only_the_named_variables(tmp_path, monkeypatch):
@@ -67,7 +68,7 @@ def test_harbor_and_compose_see_only_the_named_variables(tmp_path, monkeypatch):
     for name in ("NAMED", "UNNAMED", "HTTP_PROXY", "DOCKER_CONTEXT"):
         monkeypatch.setenv(name, "the user's")
     context = copy_context()
-    context.run(limit_variables, tmp_path, ["NAMED"])
+    context.run(limit_variables, tmp_path, ["NAMED"], Config.from_environment())
     resolved = context.run(resolve_env_vars, {"a": "${NAMED:-default}", "b": "${UNNAMED:-default}"})
     assert resolved == {"a": "the user's", "b": "default"}
     assert context.run(compose_environment).keys() & {"NAMED", "UNNAMED", "HTTP_PROXY", "DOCKER_CONTEXT"} == {

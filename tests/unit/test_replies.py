@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import struct
 import threading
 from itertools import pairwise
@@ -11,6 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from harness.config import Config
 from harness.errors import InputError
 from harness.evidence.redaction import MARKER, Redactor
 from harness.hosts.bub.providers import BubSettings
@@ -241,7 +243,7 @@ def test_an_answer_that_shares_a_word_with_the_key_stays_as_it_came():
     ],
 )
 def test_a_key_stays_with_the_relay_wherever_it_is_set(variables):
-    bub = BubSettings({"BUB_MODEL": "openai:m", **variables})
+    bub = BubSettings(Config({"BUB_MODEL": "openai:m", **variables}))
     assert KEY not in json.dumps(bub.for_sandbox("http://gateway", "token"))
     assert KEY in repr(bub.providers())
 
@@ -249,7 +251,9 @@ def test_a_key_stays_with_the_relay_wherever_it_is_set(variables):
 def test_each_of_the_agents_providers_has_its_own_address_and_key(monkeypatch):
     monkeypatch.setenv("POWERCONTEXT_E2E_AGENT_PROXY_URL", "http://proxy.invalid")
     variables = {"BUB_MODEL": "openrouter:a/b", "BUB_FALLBACK_MODELS": '["vllm:c"]', "BUB_OPENROUTER_API_KEY": KEY}
-    assert [(each.address, each.key, each.proxy) for each in BubSettings(variables).providers()] == [
+    assert [
+        (each.address, each.key, each.proxy) for each in BubSettings(Config({**os.environ, **variables})).providers()
+    ] == [
         ("https://openrouter.ai/api/v1", KEY, "http://proxy.invalid"),
         ("http://localhost:8000/v1", "", None),
     ]
@@ -267,7 +271,7 @@ def test_each_of_the_agents_providers_has_its_own_address_and_key(monkeypatch):
 )
 def test_an_unusable_setting_is_refused_by_name(variables, named):
     with pytest.raises(InputError, match=named):
-        BubSettings({"BUB_MODEL": "openai:m", **variables}).providers()
+        BubSettings(Config({"BUB_MODEL": "openai:m", **variables})).providers()
 
 
 def test_every_provider_of_the_server_is_led_through_the_relay(monkeypatch):
@@ -275,10 +279,12 @@ def test_every_provider_of_the_server_is_led_through_the_relay(monkeypatch):
     monkeypatch.setenv("DEEPSEEK_API_KEY", KEY)
     monkeypatch.setenv("OLLAMA_BASE_URL", "http://localhost:11434/v1")
     models = {"GENERATION": "deepseek:d", "EMBEDDING": "ollama:e", "RERANK": "openai:r"}
-    generation, embedding, reranker = server_routes({f"{INFERENCE}{role}_MODEL": each for role, each in models.items()})
+    generation, embedding, reranker = server_routes(
+        Config(os.environ | {f"{INFERENCE}{role}_MODEL": each for role, each in models.items()})
+    )
     assert (generation.provider.address, generation.provider.key) == ("https://api.deepseek.com", KEY)
     assert generation.renamed == {f"{INFERENCE}GENERATION_MODEL": "openai-chat:d"}
     assert embedding.through("http://127.0.0.1:1") == {"OLLAMA_BASE_URL": "http://127.0.0.1:1/v1"}
     assert reranker.through("http://127.0.0.1:1") == {f"{INFERENCE}RERANK_BASE_URL": "http://0.0.0.0:1/v1"}
     with pytest.raises(InputError, match="GENERATION_BASE_URL"):
-        server_routes({f"{INFERENCE}GENERATION_MODEL": "nobody:m"})
+        server_routes(Config(os.environ | {f"{INFERENCE}GENERATION_MODEL": "nobody:m"}))

@@ -20,6 +20,7 @@ from harness.campaign.store.database import Store
 from harness.campaign.store.records import Experience, Session, Turn, read_sessions
 from harness.campaign.store.tables import UNSETTLED
 from harness.catalog.fields import Strict
+from harness.config import Config
 from harness.errors import HarnessError, InputError
 from harness.evidence.redaction import Redactor
 
@@ -35,7 +36,7 @@ class WrittenPlan(Strict):
     plan: list[dict[str, Any]] = Field(min_length=1)
 
 
-def patrol_api(store: Store, token: str, redactor: Redactor) -> FastAPI:
+def patrol_api(store: Store, token: str, config: Config, redactor: Redactor) -> FastAPI:
     api = FastAPI(title="Campaign patrol", version="1", docs_url=None, redoc_url=None)  # those pages load from a CDN
     _guard(api, token, redactor)
 
@@ -50,7 +51,7 @@ def patrol_api(store: Store, token: str, redactor: Redactor) -> FastAPI:
     @api.put(_CAMPAIGN + "/plan")
     def write_plan(name: str, written: WrittenPlan) -> dict[str, Any]:
         campaign = read_campaign(store, name)
-        if campaign.status != "planning" or not adopt(store, campaign, written.plan, redactor):
+        if campaign.status != "planning" or not adopt(store, campaign, written.plan, config, redactor):
             raise Refusal("plan", "A plan is written once, before the campaign starts.")
         return inspect_campaign(name)
 

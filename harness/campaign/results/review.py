@@ -9,7 +9,7 @@ from harness.campaign.store.campaign import Campaign
 from harness.campaign.store.database import Store
 from harness.campaign.store.records import Review, Session, read_sessions
 from harness.campaign.store.tables import sessions
-from harness.config import judge_model
+from harness.config import Config
 from harness.evidence.redaction import Redactor
 from harness.plumbing.digests import digest_of
 
@@ -27,18 +27,18 @@ def sample(campaign: Campaign, explored: Sequence[Session]) -> list[Session]:
     return candidates[: math.ceil(campaign.plan.judge_sample * len(candidates))]
 
 
-def review_sample(store: Store, campaign: Campaign, redactor: Redactor) -> None:
+def review_sample(store: Store, campaign: Campaign, config: Config, redactor: Redactor) -> None:
     """Each review is stored as it comes, and is never paid for twice."""
-    if not (model := judge_model()):
+    if not (model := config.judge_model):
         return
     for session in sample(campaign, read_sessions(store, campaign)):
         if not session.review:
-            review = redactor.json(_ask(model, campaign, session).model_dump())
+            review = redactor.json(_ask(model, config, campaign, session).model_dump())
             this = update(sessions).filter_by(campaign_id=campaign.id, number=session.number)
             store.change(this.values(review=review))
 
 
-def _ask(model: str, campaign: Campaign, session: Session) -> Review:
+def _ask(model: str, config: Config, campaign: Campaign, session: Session) -> Review:
     from pydantic_evals.evaluators.llm_as_a_judge import judge_input_output
 
     from harness.execution.judge import graded
@@ -48,5 +48,5 @@ def _ask(model: str, campaign: Campaign, session: Session) -> Review:
     # The experience record is left out, so that the two opinions are independent.
     conversation = [{"user": turn.message, "assistant": turn.reply} for turn in session.turns if turn.reply]
     wanted = {"goal": goal, "variation": session.variation}
-    grading = graded(model, judge_input_output(wanted, conversation, _RUBRIC, model))
+    grading = graded(model, config, judge_input_output(wanted, conversation, _RUBRIC, model))
     return Review(model=model, passed=grading.pass_, reason=grading.reason)

@@ -12,6 +12,7 @@ from harness.campaign.store.tables import PRIVATE
 from harness.catalog.documents.yaml_text import Document
 from harness.catalog.loading import load_catalog, load_workload
 from harness.catalog.workload import Workload
+from harness.config import Config
 from harness.errors import InputError, SetupError
 from harness.evidence.redaction import Redactor
 from harness.execution.executors.executor import Executor, open_executor
@@ -22,10 +23,15 @@ from harness.sandboxes.needs import TaskNeeds
 
 class Deployment:
     def __init__(
-        self, campaign: Campaign, redactor: Redactor, cluster: str | None, announce: Callable[[str], None]
+        self,
+        campaign: Campaign,
+        config: Config,
+        redactor: Redactor,
+        cluster: str | None,
+        announce: Callable[[str], None],
     ) -> None:
         self.campaign, self.setup = campaign, campaign.setup
-        self.conditions = conditions_of(self.setup, redactor, cluster)
+        self.conditions = conditions_of(self.setup, config, redactor, cluster)
         self.server = server_name(self.conditions) or PRIVATE
         self.closed = False
         self._announce = announce
@@ -41,7 +47,9 @@ class Deployment:
         if campaign.status == "pending":  # once its window is open, a file in the way must not cost it runs
             check_report_files(campaign.folder(), and_runs=True)
         wanted = {entry.workload for entry in campaign.plan.plan}
-        workloads = [workload for workload in load_catalog(self.setup.manifest) if workload.id in wanted]
+        workloads = [
+            workload for workload in load_catalog(self.setup.manifest, self.conditions.config) if workload.id in wanted
+        ]
         self._files = {workload.id: workload.path for workload in workloads}
         if missing := sorted(wanted - set(self._files)):
             raise InputError(f"'{missing[0]}' is not in {self.setup.manifest}. Pass --manifest.")
@@ -67,7 +75,7 @@ class Deployment:
 
     def workload(self, name: str) -> Workload:
         """Read afresh for each run, as a window outlasts edits."""
-        workload = load_workload(self._files[name])
+        workload = load_workload(self._files[name], self.conditions.config)
         if workload.id != name:
             raise workload.refuse(("id",), f"was '{name}' when the scheduler started.")
         return workload

@@ -14,7 +14,7 @@ from sqlalchemy import delete, insert, select, update
 from harness.campaign.store.claims import finish_run, key_of
 from harness.campaign.store.database import Store
 from harness.campaign.store.tables import INTERRUPTED, analyses, runs, schedulers, turns
-from harness.config import cache_folder
+from harness.config import Config
 
 LEASE_SECONDS = 120
 _BEATS_PER_LEASE = 12
@@ -22,10 +22,10 @@ _AT_WORK = {runs: "running", turns: "running", analyses: "generating"}
 
 
 class Heartbeat:
-    def __init__(self, store: Store, lease: float = LEASE_SECONDS) -> None:
+    def __init__(self, store: Store, config: Config, lease: float = LEASE_SECONDS) -> None:
         self.id = secrets.token_hex(12)
         self._store, self._lease = store, lease
-        self._folder = cache_folder() / "schedulers"
+        self._folder = config.cache_folder / "schedulers"
         self._next_beat = 0.0
         self._seen: dict[str, tuple[int | None, float]] = {}
 

@@ -11,6 +11,7 @@ from harness.campaign.store.claims import key_of
 from harness.campaign.store.database import Record, Store, retry
 from harness.campaign.store.lifecycle import is_busy
 from harness.campaign.store.tables import analyses
+from harness.config import Config
 from harness.errors import describe
 from harness.evidence.redaction import Redactor
 
@@ -28,7 +29,9 @@ def ready_analyses(store: Store) -> list[Record]:
         return [job for job in queued if not is_busy(connection, job.campaign_id)]
 
 
-def run_analysis(store: Store, owner: str, campaign: Campaign, job: Record, redactor: Redactor) -> str | None:
+def run_analysis(
+    store: Store, owner: str, campaign: Campaign, job: Record, config: Config, redactor: Redactor
+) -> str | None:
     """Returns a line for the log, or None if the job was not this scheduler's."""
     this = update(analyses).filter_by(**key_of(analyses, job))
     retry(lambda: store.change(this.filter_by(status="queued").values(status="generating", owner=owner)))
@@ -38,7 +41,7 @@ def run_analysis(store: Store, owner: str, campaign: Campaign, job: Record, reda
     result: dict[str, Any] = {}
     try:
         try:
-            review_sample(store, campaign, redactor)
+            review_sample(store, campaign, config, redactor)
         finally:  # the report is worth having without the judge
             analysis = analyse(store, campaign)
             report = write_report(analysis, campaign.folder())

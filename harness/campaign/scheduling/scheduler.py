@@ -25,6 +25,7 @@ from harness.campaign.store.campaign import Campaign, read_campaign
 from harness.campaign.store.claims import due_runs, mark_missed
 from harness.campaign.store.database import Store, StoreError, retry
 from harness.campaign.store.tables import ENDED, campaigns
+from harness.config import Config
 from harness.errors import HarnessError, describe
 from harness.evidence.redaction import Redactor
 from harness.system.client import ServerError
@@ -46,9 +47,11 @@ class Options:
 
 
 class Scheduler:
-    def __init__(self, store: Store, options: Options, redactor: Redactor, announce: Callable[[str], None]) -> None:
+    def __init__(
+        self, store: Store, options: Options, config: Config, redactor: Redactor, announce: Callable[[str], None]
+    ) -> None:
         self._store, self._options, self._redactor, self._announce = store, options, redactor, announce
-        self._heartbeat = Heartbeat(store)
+        self._config, self._heartbeat = config, Heartbeat(store, config)
         self._threads: dict[Task, threading.Thread] = {}
         self._deployments: dict[str, Deployment] = {}
         self._served: set[str] = set()
@@ -101,7 +104,7 @@ class Scheduler:
         for job in ready_analyses(self._store):
             campaign = self._relocated(read_campaign(self._store, job.campaign_id))
             self._served.add(campaign.id)
-            work = partial(run_analysis, self._store, self._heartbeat.id, campaign, job, self._redactor)
+            work = partial(run_analysis, self._store, self._heartbeat.id, campaign, job, self._config, self._redactor)
             self._begin([(("analysis", None, campaign.id, job.number), work)], 1)  # plots cannot be drawn at once
         is_working = any(kind != "attend" for kind, *_ in self._threads)
         return bool(set(live) - set(self._set_aside)) or is_working or has_open_analyses(self._store)
@@ -134,7 +137,7 @@ class Scheduler:
         """Gets ready to serve a campaign. Its window opens only once its target is up."""
         name, deployment = campaign.id, None
         try:
-            deployment = Deployment(campaign, self._redactor, self._options.cluster, self._announce)
+            deployment = Deployment(campaign, self._config, self._redactor, self._options.cluster, self._announce)
             self._deployments[name] = deployment
             deployment.prepare()
             if retry(lambda: read_campaign(self._store, name)).status == "pending":

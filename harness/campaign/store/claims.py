@@ -12,7 +12,7 @@ from harness.campaign.store.campaign import Campaign
 from harness.campaign.store.database import STORE_VARIABLE, Record, Store, store_url
 from harness.campaign.store.lifecycle import lock
 from harness.campaign.store.tables import runs
-from harness.config import setting
+from harness.config import Config
 
 type Key = dict[str, Any]
 
@@ -65,7 +65,9 @@ class ClaimOnWorker:
     version: str
 
     def __call__(self) -> bool:
-        store = _worker_store(store_url(own) if (own := setting(STORE_VARIABLE)) else self.url)
+        store = _worker_store(
+            store_url(own) if (own := Config.from_environment().setting(STORE_VARIABLE)) else self.url
+        )
         return claim(store, runs, self.key, self.owner, started_at=time.time(), version=self.version, on_cluster=True)
 
 

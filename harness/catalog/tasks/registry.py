@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from harness.catalog.manifest import Dataset
-from harness.config import cache_folder, setting
+from harness.config import Config, no_calls_home
 from harness.errors import SetupError, describe
 from harness.plumbing.digests import digest_of
 
@@ -22,33 +22,37 @@ def label(dataset: Dataset) -> str:
     return f"{dataset.task_id} of {dataset.name}{f' {dataset.version}' if dataset.version else ''}"
 
 
-def cached_task_folder(dataset: Dataset) -> Path:
+def cached_task_folder(dataset: Dataset, config: Config) -> Path:
     """Where the task lies once it is downloaded. The checksum is in the key, so any registry may supply it."""
-    return cache_folder() / "tasks" / digest_of(dataset.model_dump()) / re.sub(r"[^\w-]", "-", dataset.task_id)[:100]
+    return (
+        config.cache_folder / "tasks" / digest_of(dataset.model_dump()) / re.sub(r"[^\w-]", "-", dataset.task_id)[:100]
+    )
 
 
-def download(dataset: Dataset, folder: Path) -> None:
+def download(dataset: Dataset, folder: Path, config: Config) -> None:
     """Replaces `folder`, which is never left half written."""
     import asyncio
 
+    registry = config.setting(REGISTRY_SETTING)
     with tempfile.TemporaryDirectory(dir=folder.parent) as work:
         try:
-            source = asyncio.run(_download(dataset, Path(work, "download")))
+            source = asyncio.run(_download(dataset, Path(work, "download"), registry))
             shutil.copytree(source, Path(work, "task"))
         except NotInRegistry:
             raise
         except Exception as error:
-            registry = setting(REGISTRY_SETTING) or "Harbor's registry"
+            registry = registry or "Harbor's registry"
             raise SetupError(f"{label(dataset)} could not be downloaded from {registry}: {describe(error)}") from None
         shutil.rmtree(folder, ignore_errors=True)
         Path(work, "task").rename(folder)
 
 
-async def _download(dataset: Dataset, into: Path) -> Path:
+async def _download(dataset: Dataset, into: Path, registry: str | None) -> Path:
+    with no_calls_home():  # Harbor's registry client loads a .env file
+        import harbor.registry.client.harbor.config  # noqa: F401
     from harbor.models.job.config import DatasetConfig
     from harbor.tasks.client import TaskClient
 
-    registry = setting(REGISTRY_SETTING)
     is_url = "://" in (registry or "")
     is_package = "/" in (dataset.name or "")
     config = DatasetConfig(

@@ -1,6 +1,5 @@
 """The variables of the user's that a Harbor task asks for, in `task.toml` and in its Compose file."""
 
-import os
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import Any
 import yaml
 
 from harness.catalog.tasks.text import read_config, read_text
+from harness.config import Config
 from harness.errors import InputError
 
 COMPOSE_FILE = "environment/docker-compose.yaml"
@@ -38,19 +38,14 @@ def variables_read(task_folder: Path) -> dict[str, str | None]:
     return {use.name: use.default for use in uses}
 
 
-def granted(names: Collection[str]) -> dict[str, str]:
-    """The values of the variables that `--task-env` names. A task sees no others."""
-    return {name: os.environ[name] for name in names if name in os.environ}
-
-
-def missing_variables(task_folder: Path, names: Collection[str]) -> list[str]:
+def missing_variables(task_folder: Path, names: Collection[str], config: Config) -> list[str]:
     """A sentence for each variable that the task needs and `names` does not grant."""
     return [
         f"{use.file}: reads ${{{use.name}}}, which `--task-env {use.name}` names, but it is not set. Set it."
         if use.name in names
         else f"{use.file}: reads your variable ${{{use.name}}}. To allow that, pass `--task-env {use.name}`."
         for use in _uses(task_folder)
-        if use.default is None and use.name not in granted(names)
+        if use.default is None and use.name not in config.granted(names)
     ]
 
 

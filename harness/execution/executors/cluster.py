@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
+from harness.config import SCRIPTED
 from harness.errors import SetupError
 from harness.evidence.replay import Replay
 from harness.execution.conditions import Conditions
 from harness.execution.executors.worker import PackedRequest, PackedRun, execute_packed, unpack
 from harness.execution.request import CollectedRun, RunRequest
-from harness.system.configuration import SCRIPTED
 
 _WAIT_FOR_WORKERS_SECONDS = 60
 

@@ -32,7 +32,7 @@ class LocalExecutor:
         self.announce = announce
         self._hidden = [Path.home(), Path.cwd(), default_catalog(), *hidden]
         self._stack = ExitStack()
-        self.supervisor = self._stack.enter_context(Supervisor())
+        self.supervisor = self._stack.enter_context(Supervisor(conditions.config))
         self._part = StartedOnce()
         source = ServerSource(conditions, self.runtime, self.supervisor, announce, data)
         self.servers = self._stack.enter_context(closing(source))
@@ -99,7 +99,7 @@ class LocalExecutor:
         if (build := self.conditions.build) is None:
             version = self.server("external").version
             try:
-                build = resolve_build(version)
+                build = resolve_build(version, self.conditions.config)
             except InputError:
                 problem = f"The server runs PowerContext {version}, which is not a release from 1.3 on."
                 raise SetupError(f"{problem} Pass its source as --powercontext.") from None

@@ -3,7 +3,6 @@
 import atexit
 import io
 import json
-import os
 import shutil
 import tarfile
 import tempfile
@@ -18,7 +17,7 @@ from typing import Literal, Self
 
 from harness.catalog.documents.yaml_text import Document
 from harness.catalog.workload import Spec, Workload
-from harness.config import NO_CALLS_HOME, SandboxChoice, external_server_url
+from harness.config import Config, SandboxChoice
 from harness.errors import HarnessError, SetupError
 from harness.execution.conditions import Conditions
 from harness.execution.executors.local import LocalExecutor
@@ -82,7 +81,6 @@ class PackedRun:
 
 
 def execute_packed(packed: PackedRequest, claim: Callable[[], bool] | None) -> PackedRun:
-    os.environ.update(NO_CALLS_HOME)
     with _executor_for(packed) as executor:
         return _execute(packed, claim, executor)
 
@@ -90,7 +88,7 @@ def execute_packed(packed: PackedRequest, claim: Callable[[], bool] | None) -> P
 def _execute(packed: PackedRequest, claim: Callable[[], bool] | None, executor: LocalExecutor) -> PackedRun:
     folder = executor.supervisor.folder("packed")
     try:
-        workload = Workload(packed.spec, Document(Path(f"{packed.spec.id}.yaml")))
+        workload = Workload(packed.spec, Document(Path(f"{packed.spec.id}.yaml")), executor.conditions.config)
         vars(workload)["task_folder"] = packed.task and unpack(packed.task, folder / workload.id)
         # Were these to differ, the replay's stamp would describe a run that never happened.
         ours = executor.conditions.inputs(workload, packed.database)
@@ -133,10 +131,10 @@ def _executor_for(packed: PackedRequest) -> Iterator[LocalExecutor]:
 
 
 def _new_executor(packed: PackedRequest) -> LocalExecutor:
-    conditions = Conditions(
+    conditions = Conditions.for_build(
         packed.build,
-        external_server_url(),
-        packed.scripted_agent,
+        Config.from_environment(),
+        scripted_agent=packed.scripted_agent,
         sandbox=packed.sandbox,
         stock=packed.stock,
         task_env=packed.task_env,

@@ -1,7 +1,6 @@
 """Uses of Harbor's private names, outside its environments. They are why its version is pinned exactly."""
 
 import logging
-import os
 import re
 from collections.abc import Collection, Mapping
 from contextvars import ContextVar
@@ -19,7 +18,8 @@ from harbor.trial.multi_step import MultiStepTrial
 from harbor.utils.logger import logger as harbor_logger
 from rich.progress import Progress
 
-from harness.catalog.tasks.variables import granted, variables_read
+from harness.catalog.tasks.variables import variables_read
+from harness.config import Config
 from harness.sandboxes.layout import KIT
 
 # What the `docker` program needs to find its daemon, its plugins and the credentials for a registry.
@@ -30,12 +30,12 @@ _task_environment: ContextVar[dict[str, str]] = ContextVar("task_environment")
 _compose_environment: ContextVar[dict[str, str]] = ContextVar("compose_environment")
 
 
-def limit_variables(task: Path, names: Collection[str]) -> None:
+def limit_variables(task: Path, names: Collection[str], config: Config) -> None:
     """From here on in this context, Harbor and Compose resolve a task's `${VAR}` among the named variables alone."""
     read = variables_read(task)
-    for_docker = [name for name in os.environ if _DOCKER_SETTINGS.fullmatch(name) and name not in read]
-    _task_environment.set(granted(names))
-    _compose_environment.set(granted([*for_docker, *names]))
+    for_docker = [name for name in config.variables if _DOCKER_SETTINGS.fullmatch(name) and name not in read]
+    _task_environment.set(config.granted(names))
+    _compose_environment.set(config.granted([*for_docker, *names]))
 
 
 def compose_environment() -> dict[str, str]:
@@ -79,6 +79,7 @@ def _stop_after_any_failure(trial: Any, step: StepConfig, result: StepResult) ->
 _stock_rule = MultiStepTrial._should_stop_after_step
 MultiStepTrial._should_stop_after_step = _stop_after_any_failure  # type: ignore[method-assign, assignment]
 vars(harbor.utils.env)["os"] = _TaskOs()
+vars(harbor.job)["capture_job_finished_async"] = lambda *_, **__: None  # its telemetry
 vars(harbor.job)["Progress"] = partial(Progress, disable=True)
 harbor_logger.addHandler(logging.NullHandler())
 harbor_logger.propagate = False

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from harness.config import setting
+from harness.config import Config
 from harness.errors import InputError
 from harness.evidence.redaction import holds_secret
 from harness.models.addresses import BUB_PROVIDERS, is_loopback, is_web_address
@@ -21,7 +21,11 @@ _RELAYED_ARGUMENTS = ("default_headers", "default_query", "extra_headers", "extr
 class BubSettings:
     """The `BUB_*` variables, read as Bub reads them. A setting that cannot be used raises `InputError`."""
 
-    variables: Mapping[str, str]
+    config: Config
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return self.config.bub_settings
 
     def providers(self) -> list[Provider]:
         """The providers of the model and its fallbacks. The sandbox knows each by its place in this list."""
@@ -64,7 +68,7 @@ class BubSettings:
         headers = bearer | _table(client, "default_headers") | _table(completion, "extra_headers")
         return Provider(
             address,
-            proxy=None if is_loopback(address) else setting("POWERCONTEXT_E2E_AGENT_PROXY_URL"),
+            proxy=None if is_loopback(address) else self.config.setting("POWERCONTEXT_E2E_AGENT_PROXY_URL"),
             key=(self._value("api_key", name) or "").strip(),
             headers={header: str(value) for header, value in headers.items()},
             query=_table(client, "default_query") | _table(completion, "extra_query"),

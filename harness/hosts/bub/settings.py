@@ -2,13 +2,13 @@
 
 from harness.catalog.fields import MemoryEvaluation
 from harness.catalog.workload import memory_evaluation
+from harness.config import PLUGIN_PREFIX, SCRIPTED
 from harness.execution.conditions import Conditions
 from harness.execution.gateway import MODEL_PATH
 from harness.execution.request import RunRequest
 from harness.hosts.bub.logs import CAPTURE_LOG
 from harness.hosts.bub.providers import BubSettings
 from harness.system import budgets
-from harness.system.configuration import PLUGIN_PREFIX, SCRIPTED, bub_settings, plugin_settings
 
 
 def agent_settings(
@@ -17,8 +17,8 @@ def agent_settings(
     workload = request.workload
     execution, model = workload.spec.execution, conditions.agent_model(workload)
     settings = {
-        **budgets.for_plugin(),
-        **plugin_settings(),
+        **budgets.for_plugin(conditions.config),
+        **conditions.config.plugin_settings,
         "BUB_MAX_STEPS": str(execution.max_steps),
         "BUB_MAX_TOKENS": str(execution.max_tokens),
         "POWERCONTEXT_BUB_BASE_URL": gateway,
@@ -39,7 +39,7 @@ def agent_settings(
     if model == SCRIPTED:
         settings |= {"BUB_MODEL": f"openai:{SCRIPTED}", "BUB_API_BASE": gateway + MODEL_PATH, "BUB_API_KEY": token}
     elif model:
-        settings |= BubSettings(bub_settings()).for_sandbox(gateway + MODEL_PATH, token)
+        settings |= BubSettings(conditions.config).for_sandbox(gateway + MODEL_PATH, token)
     if request.arm == "off":
         return {name: value for name, value in settings.items() if not name.startswith(PLUGIN_PREFIX)}
     return settings

@@ -49,7 +49,7 @@ _HOW_TO_GET_ONE = (
 
 def find_bubblewrap(supervisor: Supervisor) -> str:
     """The path of a bubblewrap that works on this machine."""
-    if not (program := installed_bubblewrap()):
+    if not (program := installed_bubblewrap(supervisor.config)):
         raise SetupError(f"bubblewrap (bwrap) is not installed. {_HOW_TO_GET_ONE}")
     try:
         supervisor.run("bubblewrap", [program, *TRIAL])

@@ -57,7 +57,7 @@ def _portable_python(supervisor: Supervisor, announce: Announce, *, from_image: 
         supervisor.run("Packing Python for containers", command)
 
     key = digest_of([_PYTHON_IMAGE if from_image else [str(BASE_PYTHON), sys.version], file_sha256(_PACKER)])
-    return cached("container-pythons", key, "the agent's Python for containers", pack, announce)
+    return cached(supervisor.config, "container-pythons", key, "the agent's Python for containers", pack, announce)
 
 
 def _linux_dependencies(runtime: Runtime, supervisor: Supervisor, announce: Announce) -> Path:
@@ -71,4 +71,6 @@ def _linux_dependencies(runtime: Runtime, supervisor: Supervisor, announce: Anno
         run_uv(supervisor, "Installing the agent for containers", *command)
 
     key = digest_of([SITE_PACKAGES, target, pins])
-    return cached("container-dependencies", key, "the agent's dependencies for containers", install, announce)
+    return cached(
+        supervisor.config, "container-dependencies", key, "the agent's dependencies for containers", install, announce
+    )

@@ -12,7 +12,7 @@ from pathlib import Path
 from sqlalchemy import URL, Connection, NullPool, column, create_engine, inspect, make_url, select, table, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from harness.config import setting
+from harness.config import Config
 from harness.errors import InputError, SetupError
 from harness.plumbing.cache import Announce
 from harness.plumbing.processes import Supervisor
@@ -32,9 +32,9 @@ class AccessDenied(SetupError):
     """Waiting will not help."""
 
 
-def cluster_url() -> URL:
+def cluster_url(config: Config) -> URL:
     """Leaves out any database that the setting names, so that no statement can reach it."""
-    if not (given := setting(URL_SETTING)):
+    if not (given := config.setting(URL_SETTING)):
         raise InputError(
             f"--database oceanbase needs a cluster. Set {URL_SETTING} to {_EXAMPLE}, "
             "or have Docker start one: POWERCONTEXT_E2E_DATABASE=oceanbase make harness-compose-acceptance."
@@ -60,7 +60,7 @@ class DisposableDatabases:
     """Lends empty databases, and drops them all at the end. A migration takes minutes, so each is used again."""
 
     def __init__(self, supervisor: Supervisor, announce: Announce) -> None:
-        self._url, self._announce = cluster_url(), announce
+        self._url, self._announce = cluster_url(supervisor.config), announce
         self._version = _wait_for(self._url, supervisor, announce)
         self._names: list[str] | None = []
         """None once they are dropped."""

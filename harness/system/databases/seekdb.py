@@ -9,10 +9,8 @@ from pathlib import Path
 
 from sqlalchemy import URL
 
-from harness.config import NO_CALLS_HOME
 from harness.errors import SetupError
 from harness.plumbing.processes import Supervisor
-from harness.system.configuration import machine_environment
 from harness.system.databases.database import Database, answers, scalar
 from harness.system.runtime import Runtime
 
@@ -28,7 +26,7 @@ def running_seekdb(home: Path, runtime: Runtime, supervisor: Supervisor) -> Iter
         # Without --embedded it would listen on every interface, with a root account that has no password.
         command: list[str | Path] = [seekdb_program(runtime), f"--base-dir={home}", "--embedded", "--nodaemon"]
         command += ["--parameter", "memory_budget=1G", "--parameter", "log_disk_size=2G"]
-        engine = supervisor.start("seekdb", command, env=machine_environment() | NO_CALLS_HOME, cwd=home)
+        engine = supervisor.start("seekdb", command, env=supervisor.config.machine_environment, cwd=home)
         try:
             engine.wait_until(is_up := partial(answers, url), seconds=300)
             settings = {"DATABASE_KIND": "seekdb", "DATABASE_PATH": str(home)}

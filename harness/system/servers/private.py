@@ -10,14 +10,13 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.config import NO_CALLS_HOME
+from harness.config import SERVER_PREFIX, Config
 from harness.errors import SetupError
 from harness.plumbing.cache import Announce, cached
 from harness.plumbing.digests import digest_of, is_bytecode, tree_digest
 from harness.plumbing.once import StartedOnce
 from harness.plumbing.processes import Process, Supervisor
 from harness.system.client import Client
-from harness.system.configuration import SERVER_PREFIX, machine_environment
 from harness.system.databases.database import SQLITE_FILE, Database, copy_sqlite, sqlite
 from harness.system.runtime import SITE_PACKAGES, Runtime
 from harness.system.server import Server
@@ -55,7 +54,7 @@ class PrivateServers:
         self._until_the_end = ExitStack()
         if not stock:
             self._fork_server()
-        self._memory = self._until_the_end.enter_context(Supervisor(in_memory=True))
+        self._memory = self._until_the_end.enter_context(Supervisor(supervisor.config, in_memory=True))
 
     def close(self) -> None:
         self._until_the_end.close()
@@ -96,13 +95,15 @@ class PrivateServers:
             environment = self._server_environment(database, settings, scratch, port)
             process = self._start(environment, database.home, scratch / "server.log")
             stack.callback(process.stop)
-            client = stack.enter_context(closing(Client(f"http://127.0.0.1:{port}", self._token)))
+            client = stack.enter_context(
+                closing(Client(f"http://127.0.0.1:{port}", self._token, self.supervisor.config))
+            )
             process.wait_until(lambda: _is_listening(port), seconds=_START_SECONDS)  # it listens once it has started
             yield Server(client, client.version(), database, process)
 
     def migrate(self, database: Database, settings: Settings) -> None:
         """Gives an empty database its schema. A server does that by itself only on an embedded one."""
-        env = _environment(database, settings, self.supervisor.folder("tmp"))
+        env = _environment(self.supervisor.config, database, settings, self.supervisor.folder("tmp"))
 
         def step(name: str, *options: str) -> str:
             common = ("--evidence-dir", str(database.home / "migration"), "--lock-coordination", "single-host")
@@ -117,7 +118,7 @@ class PrivateServers:
 
     def _server_environment(self, database: Database, settings: Settings, scratch: Path, port: int) -> dict[str, str]:
         address = {PORT: str(port), f"{SERVER_PREFIX}AUTH_TOKEN": self._token}
-        return {**_environment(database, settings, scratch), **ALWAYS_SET, **address}
+        return {**_environment(self.supervisor.config, database, settings, scratch), **ALWAYS_SET, **address}
 
     def _start(self, environment: Settings, home: Path, log: Path) -> Process:
         if self._stock:
@@ -144,7 +145,7 @@ class PrivateServers:
 
         key = digest_of([self.runtime.folder.name, _shaping(self._usual)])
         what = f"the SQLite template for PowerContext {self.runtime.build.label}"
-        return cached("sqlite-templates", key, what, migrate, announce=lambda _: None)
+        return cached(self.supervisor.config, "sqlite-templates", key, what, migrate, announce=lambda _: None)
 
     @contextmanager
     def _oceanbase(self, home: Path, settings: Settings) -> Iterator[Database]:
@@ -175,7 +176,7 @@ class PrivateServers:
             code = tree_digest(self.runtime.folder / SITE_PACKAGES / "powercontext", is_bytecode)
             key = digest_of([code, self.runtime.versions.get("pylibseekdb"), _shaping(settings)])
             what = f"the seekdb template for PowerContext {self.runtime.build.label}, which takes a few minutes"
-            return cached("seekdb-templates", key, what, migrate, self._announce)
+            return cached(self.supervisor.config, "seekdb-templates", key, what, migrate, self._announce)
 
         if not seekdb.has_data(home):
             seekdb.copy_data(self._started(f"seekdb {_shaping(settings)}", find_template).result(), home)
@@ -192,13 +193,9 @@ def _shaping(settings: Settings) -> dict[str, str]:
     }
 
 
-def _inherited() -> dict[str, str]:
-    return {**machine_environment(), **NO_CALLS_HOME}
-
-
-def _environment(database: Database, settings: Settings, scratch: Path) -> dict[str, str]:
+def _environment(config: Config, database: Database, settings: Settings, scratch: Path) -> dict[str, str]:
     return {
-        **_inherited(),
+        **config.machine_environment,
         **settings,
         **{SERVER_PREFIX + name: value for name, value in database.settings.items()},
         "POWERCONTEXT_HOME": str(database.home),
