@@ -18,7 +18,8 @@ from harness.campaign.exploration.sessions import Opening, Refusal, Speech
 from harness.campaign.store.campaign import NotFound, read_campaign
 from harness.campaign.store.database import Store
 from harness.campaign.store.records import Experience, Session, Turn, read_sessions
-from harness.campaign.store.tables import UNSETTLED
+from harness.campaign.store.states import unfinished
+from harness.campaign.store.tables import turns
 from harness.catalog.fields import Strict
 from harness.config import Config
 from harness.errors import HarnessError, InputError
@@ -76,8 +77,8 @@ def patrol_api(store: Store, token: str, config: Config, redactor: Redactor) -> 
         deadline = time.monotonic() + wait
         while True:
             turn = (await asyncio.to_thread(read_sessions, store, campaign, [number]))[0].turns[place - 1]
-            if turn.status not in UNSETTLED or time.monotonic() >= deadline:
-                response.status_code = 202 if turn.status in UNSETTLED else 200
+            if turn.status not in unfinished(turns) or time.monotonic() >= deadline:
+                response.status_code = 202 if turn.status in unfinished(turns) else 200
                 return turn
             await asyncio.sleep(0.2)
 

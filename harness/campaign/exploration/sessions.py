@@ -9,14 +9,15 @@ from contextlib import contextmanager
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, insert, select
 
 from harness.campaign.plan import written_duration
 from harness.campaign.store.campaign import Campaign, NotFound, timestamp
 from harness.campaign.store.database import Record, Store
 from harness.campaign.store.lifecycle import lock
 from harness.campaign.store.records import Experience, Remark
-from harness.campaign.store.tables import MAX_TURN_CHARACTERS, UNSETTLED, sessions, turns
+from harness.campaign.store.states import transition, unfinished
+from harness.campaign.store.tables import MAX_TURN_CHARACTERS, sessions, turns
 from harness.catalog.fields import Name, Strict
 from harness.catalog.scenario import COMMAND_PREFIX
 from harness.errors import InputError, suggest
@@ -58,7 +59,7 @@ def session_rows(connection: Connection, campaign: Campaign) -> Sequence[Record]
 
 
 def refusal_to_open(campaign: Campaign, earlier: Sequence[Record], *, manual: bool, derived: bool) -> Refusal | None:
-    """The limits that never lift come first, so that nobody is told to wait in vain."""
+    """Why no session may open now, if so. Permanent limits come first, so that nobody is told to wait in vain."""
     plan, limits = campaign.plan, campaign.plan.guardrails
     if not plan.seeds:
         return Refusal("seeds", "This campaign has no seeds to explore.")
@@ -107,10 +108,10 @@ def add_turn(store: Store, campaign: Campaign, session: int, speech: Speech) -> 
 
 def close_session(store: Store, campaign: Campaign, session: int, experience: Experience) -> None:
     with _locked(store, campaign) as (connection, _):
-        if any(status in UNSETTLED for status in _turns_of_open_session(connection, campaign, session)):
+        if any(status in unfinished(turns) for status in _turns_of_open_session(connection, campaign, session)):
             raise Refusal("turn_under_way", "A turn of this session has no reply yet.", 5)
-        this = update(sessions).filter_by(campaign_id=campaign.id, number=session)
-        connection.execute(this.values(status="closed", experience=experience.model_dump(mode="json")))
+        this = transition(sessions, "closed", campaign_id=campaign.id, number=session)
+        connection.execute(this.values(experience=experience.model_dump(mode="json")))
 
 
 @contextmanager

@@ -9,7 +9,8 @@ from sqlalchemy import select, update
 from harness.campaign.store.claims import claim, key_of
 from harness.campaign.store.database import Record, Store, retry
 from harness.campaign.store.lifecycle import lock
-from harness.campaign.store.tables import INTERRUPTED, MAX_TURN_CHARACTERS, UNSETTLED, sessions, turns
+from harness.campaign.store.states import transition, unfinished
+from harness.campaign.store.tables import INTERRUPTED, MAX_TURN_CHARACTERS, sessions, turns
 from harness.catalog.documents.yaml_text import Document
 from harness.catalog.scenario import Scenario
 from harness.catalog.workload import Workload
@@ -33,13 +34,13 @@ def turn_workload(name: str, message: str) -> Workload:
 
 def next_turns(store: Store, campaign_id: str) -> Sequence[Record]:
     """The turn that each session waits for, unless an earlier one is still under way."""
-    unsettled = select(turns).filter_by(campaign_id=campaign_id).where(turns.c.status.in_(UNSETTLED))
+    unsettled = select(turns).filter_by(campaign_id=campaign_id).where(turns.c.status.in_(unfinished(turns)))
     earliest = {turn.session: turn for turn in store.rows(unsettled.order_by(turns.c.number.desc()))}
     return [turn for turn in earliest.values() if turn.status == "pending"]
 
 
 def run_turn(store: Store, owner: str, deployment: "Deployment", turn: Record) -> str | None:
-    """Returns a line for the log, or None if the turn was not this scheduler's."""
+    """Claims and plays a turn. Returns a line for the log, or None if the turn was not this scheduler's."""
     key = key_of(turns, turn)
     session = {"campaign_id": turn.campaign_id, "number": turn.session}
     scope_id, reply, error = None, None, INTERRUPTED
@@ -56,8 +57,8 @@ def run_turn(store: Store, owner: str, deployment: "Deployment", turn: Record) -
     def finish() -> bool:
         with store.transaction() as connection:
             lock(connection, turn.campaign_id)
-            held = update(turns).filter_by(**key, status="running", owner=owner)
-            if (is_ours := bool(connection.execute(held.values(status=status, **values)).rowcount)) and scope_id:
+            held = transition(turns, status, **key, owner=owner)
+            if (is_ours := bool(connection.execute(held.values(**values)).rowcount)) and scope_id:
                 connection.execute(update(sessions).filter_by(**session).values(scope_id=scope_id))
             return is_ours
 

@@ -13,6 +13,7 @@ from sqlalchemy import delete, insert, select, update
 
 from harness.campaign.store.claims import finish_run, key_of
 from harness.campaign.store.database import Store
+from harness.campaign.store.states import transition
 from harness.campaign.store.tables import INTERRUPTED, analyses, runs, schedulers, turns
 from harness.config import Config
 
@@ -37,7 +38,7 @@ class Heartbeat:
         self._next_beat = time.monotonic() + self._lease / _BEATS_PER_LEASE
 
     def forget(self) -> None:
-        """While the store is away nobody can beat, so that time counts against no one."""
+        """Restarts every lease, because no scheduler can beat while the store cannot be reached."""
         self._seen.clear()
 
     def recover(self) -> int:
@@ -49,7 +50,9 @@ class Heartbeat:
                 for owner in connection.scalars(select(table.c.owner).filter_by(status=status))
             }
             beats |= {row.id: row.beats for row in connection.execute(select(schedulers))}
-        return sum(self._bury(other) for other in beats if other != self.id and self._is_dead(other, beats[other]))
+        return sum(
+            self._fail_work_of(other) for other in beats if other != self.id and self._is_dead(other, beats[other])
+        )
 
     def _is_dead(self, other: str, beats: int | None) -> bool:
         try:
@@ -63,14 +66,13 @@ class Heartbeat:
                 self._seen[other] = beats, time.monotonic()
             return time.monotonic() - self._seen[other][1] > self._lease
 
-    def _bury(self, owner: str) -> int:
+    def _fail_work_of(self, owner: str) -> int:
         count = sum(
             finish_run(self._store, key_of(runs, run), owner, verdict="error", headline=INTERRUPTED)
             for run in self._store.rows(select(runs).filter_by(status="running", owner=owner))
         )
         for table in (turns, analyses):
-            left = update(table).filter_by(status=_AT_WORK[table], owner=owner)
-            count += self._store.change(left.values(status="failed", error=INTERRUPTED))
+            count += self._store.change(transition(table, "failed", owner=owner).values(error=INTERRUPTED))
         self._store.change(delete(schedulers).filter_by(id=owner))
         (self._folder / owner).unlink(missing_ok=True)
         self._seen.pop(owner, None)
@@ -84,4 +86,4 @@ class Heartbeat:
 
     def __exit__(self, *_: object) -> None:
         with self._file:
-            self._bury(self.id)
+            self._fail_work_of(self.id)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 
 from harness.campaign.results.reporting import analyse, write_report
 from harness.campaign.results.review import review_sample
@@ -10,6 +10,7 @@ from harness.campaign.store.campaign import Campaign
 from harness.campaign.store.claims import key_of
 from harness.campaign.store.database import Record, Store, retry
 from harness.campaign.store.lifecycle import is_busy
+from harness.campaign.store.states import transition, unfinished
 from harness.campaign.store.tables import analyses
 from harness.config import Config
 from harness.errors import describe
@@ -19,11 +20,11 @@ _FINDINGS_KEPT = 200
 
 
 def has_open_analyses(store: Store) -> bool:
-    return bool(store.rows(select(analyses.c.number).where(analyses.c.status.in_(("queued", "generating"))).limit(1)))
+    return bool(store.rows(select(analyses.c.number).where(analyses.c.status.in_(unfinished(analyses))).limit(1)))
 
 
 def ready_analyses(store: Store) -> list[Record]:
-    """A cancelled campaign's waits for the runs that were under way."""
+    """The queued jobs whose campaigns have no run or turn under way, as a cancelled campaign may."""
     with store.transaction() as connection:
         queued = connection.execute(select(analyses).filter_by(status="queued")).all()
         return [job for job in queued if not is_busy(connection, job.campaign_id)]
@@ -32,11 +33,10 @@ def ready_analyses(store: Store) -> list[Record]:
 def run_analysis(
     store: Store, owner: str, campaign: Campaign, job: Record, config: Config, redactor: Redactor
 ) -> str | None:
-    """Returns a line for the log, or None if the job was not this scheduler's."""
-    this = update(analyses).filter_by(**key_of(analyses, job))
-    retry(lambda: store.change(this.filter_by(status="queued").values(status="generating", owner=owner)))
-    held = {"status": "generating", "owner": owner}
-    if not retry(lambda: store.rows(select(analyses.c.number).filter_by(**key_of(analyses, job), **held))):
+    """Writes the closing report. Returns a line for the log, or None if the job was not this scheduler's."""
+    key = key_of(analyses, job)
+    retry(lambda: store.change(transition(analyses, "generating", **key).values(owner=owner)))
+    if not retry(lambda: store.rows(select(analyses.c.number).filter_by(**key, status="generating", owner=owner))):
         return None
     result: dict[str, Any] = {}
     try:
@@ -46,9 +46,9 @@ def run_analysis(
             analysis = analyse(store, campaign)
             report = write_report(analysis, campaign.folder())
             result["findings"] = [text for text, _ in analysis.findings()[:_FINDINGS_KEPT]]
-        result["status"], line = "completed", f"{campaign.id}: report in {report}"
+        status, line = "completed", f"{campaign.id}: report in {report}"
     except Exception as error:
-        result |= {"status": "failed", "error": redactor.text(describe(error))[:2000]}
+        status, result["error"] = "failed", redactor.text(describe(error))[:2000]
         line = f"{campaign.id}: the analysis failed: {result['error']} `campaign analyse` queues it again."
-    retry(lambda: store.change(this.filter_by(**held).values(**result)))
+    retry(lambda: store.change(transition(analyses, status, **key, owner=owner).values(**result)))
     return line

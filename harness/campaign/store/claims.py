@@ -1,4 +1,4 @@
-"""The right to do one piece of work, a run or a turn, which is given once and never again."""
+"""Claims. A scheduler claims a run or a turn before it starts on it, so that none is ever done twice."""
 
 import time
 from collections.abc import Sequence
@@ -6,18 +6,19 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from sqlalchemy import URL, Table, select, update
+from sqlalchemy import URL, Table, select
 
 from harness.campaign.store.campaign import Campaign
 from harness.campaign.store.database import STORE_VARIABLE, Record, Store, store_url
 from harness.campaign.store.lifecycle import lock
+from harness.campaign.store.states import transition
 from harness.campaign.store.tables import runs
 from harness.config import Config
 
-type Key = dict[str, Any]
+type RowKey = dict[str, Any]
 
 
-def key_of(table: Table, row: Record) -> Key:
+def key_of(table: Table, row: Record) -> RowKey:
     return {column.name: getattr(row, column.name) for column in table.primary_key}
 
 
@@ -34,33 +35,33 @@ def mark_missed(store: Store, campaign: Campaign) -> int:
         if not connection.scalar(select(runs.c.status).where(*overdue).limit(1)):
             return 0
         revision = lock(connection, campaign.id)
-        return connection.execute(update(runs).where(*overdue).values(status="missed", revision=revision)).rowcount
+        return connection.execute(transition(runs, "missed").where(*overdue).values(revision=revision)).rowcount
 
 
-def claim(store: Store, table: Table, key: Key, owner: str, **values: Any) -> bool:
+def claim(store: Store, table: Table, key: RowKey, owner: str, **values: Any) -> bool:
+    """Gives a waiting run or turn to `owner`. Returns False if another has it, or the campaign is not running."""
     with store.transaction() as connection:
         if not lock(connection, key["campaign_id"], "running"):
             return False
-        waiting = update(table).filter_by(**key, status="pending")
-        return bool(connection.execute(waiting.values(status="running", owner=owner, **values)).rowcount)
+        return bool(connection.execute(transition(table, "running", **key).values(owner=owner, **values)).rowcount)
 
 
-def finish_run(store: Store, key: Key, owner: str, **values: Any) -> bool:
-    """Does nothing unless `owner` holds the claim."""
+def finish_run(store: Store, key: RowKey, owner: str, **values: Any) -> bool:
+    """Stores a run's result. Returns False, and stores nothing, unless `owner` holds its claim."""
     status = "failed" if values["verdict"] == "error" else "completed"
     with store.transaction() as connection:
         revision = lock(connection, key["campaign_id"])
-        held = update(runs).filter_by(**key, status="running", owner=owner)
-        ended = held.values(status=status, revision=revision, finished_at=time.time(), **values)
+        held = transition(runs, status, **key, owner=owner)
+        ended = held.values(revision=revision, finished_at=time.time(), **values)
         return bool(connection.execute(ended).rowcount)
 
 
 @dataclass(frozen=True)
 class ClaimOnWorker:
-    """Travels to a Dask worker, which may be handed the same run twice. A store's password does not travel."""
+    """Claims a run from a Dask worker, as Dask may hand one run to two workers. It holds no password."""
 
     url: URL
-    key: Key
+    key: RowKey
     owner: str
     version: str
 

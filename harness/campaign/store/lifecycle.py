@@ -1,8 +1,7 @@
 """Creating, starting, cancelling and completing a campaign. Each is one transaction behind a conditional update."""
 
 import time
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
 
 from sqlalchemy import Connection, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
@@ -10,14 +9,15 @@ from sqlalchemy.exc import IntegrityError
 from harness.campaign.plan import CampaignPlan
 from harness.campaign.store.campaign import Campaign, Setup, read_campaign
 from harness.campaign.store.database import Store
-from harness.campaign.store.tables import ENDED, UNSETTLED, analyses, campaigns, runs, sessions, turns
+from harness.campaign.store.states import transition, unfinished
+from harness.campaign.store.tables import ENDED, analyses, campaigns, runs, sessions, turns
 from harness.catalog.workload import Workload
 from harness.errors import InputError
 from harness.plumbing.digests import digest_of
 
 
 def lock(connection: Connection, campaign_id: str, *statuses: str) -> int | None:
-    """Holds the campaign until the transaction ends, if it has one of the statuses. Returns its new revision."""
+    """Locks the campaign for this transaction, and returns its new revision, or None if it has none of `statuses`."""
     this = campaigns.c.id == campaign_id
     condition = this & campaigns.c.status.in_(statuses) if statuses else this
     if connection.execute(update(campaigns).where(condition).values(revision=campaigns.c.revision + 1)).rowcount:
@@ -26,14 +26,14 @@ def lock(connection: Connection, campaign_id: str, *statuses: str) -> int | None
 
 
 def version_of(workload: Workload) -> str:
-    """Runs are comparable when this is the same."""
+    """A digest that changes whenever the workload's task or expectations do."""
     return digest_of([workload.execution_inputs, workload.expectations_digest])
 
 
 def create(
     store: Store, plan: CampaignPlan, setup: Setup, server: str | None, workloads: Mapping[str, Workload]
 ) -> None:
-    row = {"id": plan.id, "revision": 0, "plan": _stored(plan), "setup": setup.model_dump(mode="json")}
+    row = {"id": plan.id, "revision": 0, "plan": plan.model_dump(mode="json"), "setup": setup.model_dump(mode="json")}
     with store.transaction() as connection:
         try:
             status = "planning" if plan.planner else "pending"
@@ -46,23 +46,25 @@ def create(
 
 
 def adopt_plan(store: Store, plan: CampaignPlan, workloads: Mapping[str, Workload]) -> bool:
-    """Only the first plan that a planner writes is taken."""
+    """Stores the plan that a planner wrote. Returns False if the campaign already has one."""
     with store.transaction() as connection:
-        if taken := _move(connection, plan.id, ["planning"], status="pending", plan=_stored(plan)):
+        adoption = transition(campaigns, "pending", id=plan.id).values(plan=plan.model_dump(mode="json"))
+        if taken := bool(connection.execute(adoption).rowcount):
             _add_runs(connection, plan, workloads)
         return taken
 
 
 def start(store: Store, campaign_id: str, server: str) -> bool:
-    with store.transaction() as connection:
-        return _move(connection, campaign_id, ["pending"], status="running", server=server, started_at=time.time())
+    """Opens the campaign's window. Returns False if it was already started or cancelled."""
+    opening = transition(campaigns, "running", id=campaign_id).values(server=server, started_at=time.time())
+    return bool(store.change(opening))
 
 
 def cancel(store: Store, campaign_id: str) -> None:
-    """Runs that have started may finish. No other is ever claimed."""
+    """Ends the campaign. Runs that have started may finish, and no other starts."""
     read_campaign(store, campaign_id)
     with store.transaction() as connection:
-        if lock(connection, campaign_id, "planning", "pending", "running"):
+        if lock(connection, campaign_id, *unfinished(campaigns)):
             _end(connection, campaign_id, "cancelled")
     if read_campaign(store, campaign_id).status == "completed":
         raise InputError(f"The campaign '{campaign_id}' has completed, so there is nothing to cancel.")
@@ -81,7 +83,7 @@ def complete(store: Store, campaign: Campaign) -> bool:
 
 
 def is_busy(connection: Connection, campaign_id: str) -> bool:
-    unsettled = (select(table.c.status).where(table.c.status.in_(UNSETTLED)) for table in (runs, turns))
+    unsettled = (select(table.c.status).where(table.c.status.in_(unfinished(table))) for table in (runs, turns))
     return any(connection.scalar(query.filter_by(campaign_id=campaign_id).limit(1)) for query in unsettled)
 
 
@@ -94,12 +96,11 @@ def analyse_again(store: Store, campaign_id: str) -> None:
 
 
 def _end(connection: Connection, campaign_id: str, status: str) -> None:
-    connection.execute(update(campaigns).filter_by(id=campaign_id).values(status=status, ended_at=time.time()))
+    connection.execute(transition(campaigns, status, id=campaign_id).values(ended_at=time.time()))
     for table in (runs, turns):
-        waiting = update(table).filter_by(campaign_id=campaign_id, status="pending")
-        connection.execute(waiting.values(status="cancelled"))
-    still_open = update(sessions).filter_by(campaign_id=campaign_id, status="running")
-    connection.execute(still_open.values(status="expired" if status == "completed" else "cancelled"))
+        connection.execute(transition(table, "cancelled", campaign_id=campaign_id))
+    of_sessions = "expired" if status == "completed" else "cancelled"
+    connection.execute(transition(sessions, of_sessions, campaign_id=campaign_id))
     _queue_analysis(connection, campaign_id)
 
 
@@ -108,13 +109,8 @@ def _queue_analysis(connection: Connection, campaign_id: str) -> None:
     connection.execute(insert(analyses).values(campaign_id=campaign_id, number=earlier + 1, status="queued"))
 
 
-def _move(connection: Connection, campaign_id: str, statuses: Sequence[str], **values: Any) -> bool:
-    moving = update(campaigns).filter_by(id=campaign_id).where(campaigns.c.status.in_(statuses))
-    return bool(connection.execute(moving.values(**values)).rowcount)
-
-
 def _add_runs(connection: Connection, plan: CampaignPlan, workloads: Mapping[str, Workload]) -> None:
-    """Every occurrence gets its one row now, so no later step can create a second."""
+    """Adds a row for every planned run at once, so that no later step can add the same run again."""
     for number, entry in enumerate(plan.plan):
         workload = workloads[entry.workload]
         shared = {
@@ -129,7 +125,3 @@ def _add_runs(connection: Connection, plan: CampaignPlan, workloads: Mapping[str
         connection.execute(
             insert(runs), [{**shared, "occurrence": n, "planned": entry.time_of(n)} for n in occurrences]
         )
-
-
-def _stored(plan: CampaignPlan) -> dict[str, Any]:
-    return plan.model_dump(mode="json")

@@ -1,17 +1,10 @@
-"""The store's tables and the states of their rows. Every change of state is a conditional update.
-
-campaign   planning -> pending -> running -> completed, and any but the last -> cancelled
-run, turn  pending -> running -> completed | failed, or pending -> cancelled; a run may also be missed
-session    running -> closed | expired | cancelled
-analysis   queued -> generating -> completed | failed
-"""
+"""The store's tables. `states` says which values each `status` column can take."""
 
 from sqlalchemy import JSON, Boolean, Column, Double, Integer, MetaData, String, Table, Text, UniqueConstraint
 
 metadata = MetaData()
 
 ENDED = ("completed", "cancelled")
-UNSETTLED = ("pending", "running")
 INTERRUPTED = "Interrupted: its scheduler stopped. It may have reached the target, so it is not sent again."
 PRIVATE = "private"
 MAX_TURN_CHARACTERS = 8000  # of a message or a reply. The replay keeps a longer reply whole.
