@@ -16,7 +16,7 @@ from support import Project, ask, remember
 from harness.campaign.store.campaign import read_campaign
 from harness.campaign.store.database import open_store, store_url
 from harness.campaign.store.records import status_of
-from harness.system.databases.seekdb import running_seekdb
+from harness.system.databases.seekdb import install_seekdb, running_seekdb
 
 TOKEN = "a-patrol-token-for-tests"
 SEEDS = {
@@ -27,6 +27,7 @@ SEEDS = {
 
 @contextmanager
 def seekdb_store(executor):
+    install_seekdb(executor.runtime(), executor.supervisor, print)
     with (
         TemporaryDirectory(prefix="store-") as folder,
         running_seekdb(Path(folder), executor.runtime(), executor.supervisor),

@@ -76,10 +76,11 @@ def _docker(executor: "LocalExecutor") -> str:
 
 
 def _seekdb(executor: "LocalExecutor") -> str:
-    from harness.system.databases.seekdb import seekdb_program
+    from harness.system.databases.seekdb import has_seekdb
 
-    seekdb_program(executor.runtime())
-    return f"version {executor.runtime().versions['pylibseekdb']} is installed"
+    if not has_seekdb(executor.runtime()):
+        raise SetupError("The first run with `--database seekdb` installs it.")
+    return "is installed"
 
 
 def _oceanbase(executor: "LocalExecutor") -> str:

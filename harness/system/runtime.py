@@ -100,7 +100,7 @@ class _Builder:
             (source / "PKG-INFO").write_text(f"Metadata-Version: 2.1\nName: powercontext\nVersion: {version}\n")
         if not self._update_a_copy(folder, source, origin):
             plugin = f"powercontext-bub @ {(source / PLUGIN_FOLDER).as_uri()}"
-            self._install_all(folder, work, f"powercontext[server,cli,seekdb] @ {source.as_uri()}", plugin)
+            self._install_all(folder, work, f"powercontext[server,cli] @ {source.as_uri()}", plugin)
         elif version:
             runtime_reuse.set_version(folder / SITE_PACKAGES, version)
         return origin.write(folder)
@@ -108,7 +108,7 @@ class _Builder:
     def _install_all(self, folder: Path, work: Path, core: str, plugin: str) -> None:
         layer = self._dependency_layer(work, core, plugin)
         self._uv("venv", "--python", BASE_PYTHON, "--no-project", "--relocatable", folder)
-        self._install("--python", folder, core.replace("[server,cli,seekdb]", ""), plugin)
+        self._install("--python", folder, core.replace("[server,cli]", ""), plugin)
         self._install("--python", folder, "--target", folder / "runner-sdk", RUNNER_SDK)
         (folder / _LAYER_LINK).write_text(str(layer / SITE_PACKAGES))
 
@@ -134,7 +134,7 @@ class _Builder:
             raise SetupError(f"The package index has no source package of PowerContext {version}.")
         archive = package["sdist"].get("url") or (work / package["sdist"]["path"]).as_uri()
         plugin = f"powercontext-bub @ {archive}#subdirectory={PLUGIN_FOLDER}"
-        return f"powercontext[server,cli,seekdb]=={version}", plugin
+        return f"powercontext[server,cli]=={version}", plugin
 
     def _clone(self, commit: GitCommit, work: Path) -> Path:
         clone = work / "clone"

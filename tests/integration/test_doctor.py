@@ -24,3 +24,7 @@ def test_without_any_sandbox_it_fails_with_both_fixes(project, own_server):
     assert [states(finished)[name] for name in ("server", "bubblewrap", "docker")] == ["ok", "missing", "missing"]
     assert "allow user namespaces" in finished.text
     assert "Compose plugin" in finished.text
+
+
+def test_the_packages_that_every_user_gets_leave_out_seekdb(executor):
+    assert not list(executor.runtime().dependencies.glob("*seekdb*"))

@@ -11,7 +11,7 @@ from sqlalchemy import URL, create_engine, make_url, text
 
 from harness.system.databases import database as databases
 from harness.system.databases.oceanbase import URL_SETTING, DisposableDatabases
-from harness.system.databases.seekdb import running_seekdb
+from harness.system.databases.seekdb import install_seekdb, running_seekdb
 
 PASSWORD = "p@ss/word-of-the-tester"
 
@@ -20,6 +20,7 @@ PASSWORD = "p@ss/word-of-the-tester"
 def cluster(executor):
     folder = executor.supervisor.folder("cluster")
     socket = folder / "run/sql.sock"
+    install_seekdb(executor.runtime(), executor.supervisor, print)
     with running_seekdb(folder, executor.runtime(), executor.supervisor):
         engine = create_engine(URL.create("mysql+pymysql", "root", query={"unix_socket": str(socket)}))
         with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:

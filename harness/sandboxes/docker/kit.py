@@ -14,7 +14,7 @@ from harness.system.runtime import BASE_PYTHON, SITE_PACKAGES, Runtime, run_uv
 
 _PYTHON_IMAGE = f"python:{sys.version_info.major}.{sys.version_info.minor}-slim-bookworm"
 _PACKER = GUEST / "pack_python.py"
-_NOT_DEPENDENCIES = ("powercontext", "powercontext-bub", "pylibseekdb")
+_NOT_DEPENDENCIES = ("powercontext", "powercontext-bub")
 _LAUNCH = f"exec {KIT}/python3 -I -S {KIT}/guest/launch.py"
 _SCRIPTS = {
     "python3": f'exec {KIT}/python/bin/loader --library-path {KIT}/python/lib {KIT}/python/bin/python3 "$@"',

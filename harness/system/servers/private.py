@@ -166,6 +166,8 @@ class PrivateServers:
     def _seekdb(self, home: Path, settings: Settings) -> Iterator[Database]:
         from harness.system.databases import seekdb
 
+        version = seekdb.install_seekdb(self.runtime, self.supervisor, self._announce)
+
         def migrate(template: Path) -> None:
             with self.supervisor.temporary_folder("seekdb") as new:
                 with seekdb.running_seekdb(new, self.runtime, self.supervisor) as empty, self.serving(empty, settings):
@@ -174,7 +176,7 @@ class PrivateServers:
 
         def find_template() -> Path:
             code = tree_digest(self.runtime.folder / SITE_PACKAGES / "powercontext", is_bytecode)
-            key = digest_of([code, self.runtime.versions.get("pylibseekdb"), _shaping(settings)])
+            key = digest_of([code, version, _shaping(settings)])
             what = f"the seekdb template for PowerContext {self.runtime.build.label}, which takes a few minutes"
             return cached(self.supervisor.config, "seekdb-templates", key, what, migrate, self._announce)
 
