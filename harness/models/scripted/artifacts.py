@@ -1,4 +1,4 @@
-"""The scripts for Experience, Skill, Dream and Handoff. They copy from the evidence, and add nothing to it.
+"""The scripts for Experience, Skill, Profile, Dream and Handoff. They copy from the evidence, and add nothing to it.
 
 A Source gives an *account* of a task in lines that start `Situation:`, `Action:`, `Outcome:` and `Lesson:`.
 """
@@ -6,6 +6,8 @@ A Source gives an *account* of a task in lines that start `Situation:`, `Action:
 import json
 import re
 from typing import Any
+
+from harness.models.scripted.statements import content_of, kind_of, statements, still_standing, text_in
 
 _FIELDS = ("situation", "action", "outcome", "lesson")
 _LABELLED_LINE = re.compile(rf"^({'|'.join(_FIELDS)}): *(\S.*)$", re.IGNORECASE | re.MULTILINE)
@@ -19,6 +21,30 @@ def incubate(request: Any) -> Any:
     return {"candidates": [{"proposal": account, "evidence_ids": [name]} for name, account in complete.items()]}
 
 
+def experience(request: Any) -> Any:
+    """The account that the evidence gives, taken together, if that is complete. Sources overrule Artifacts."""
+    account: dict[str, str] = {}
+    for evidence in sorted(request["evidence"], key=lambda each: each["kind"] == "source"):
+        content = content_of(evidence["content"])
+        is_experience = isinstance(content, dict) and content.keys() >= set(_FIELDS)
+        account |= {field: content[field] for field in _FIELDS} if is_experience else _account(text_in(content))
+    return {"proposal": account if len(account) == len(_FIELDS) else None}
+
+
+def skill(request: Any) -> Any:
+    account = experience(request)["proposal"]
+    return {"proposal": account and _skill_from(account)}
+
+
+def profile(request: Any) -> Any:
+    """Adds each preference as a line of the Profile, in place of those that it supersedes."""
+    lines = (request["previous_content"] or "").splitlines()
+    said = (text for source in request["sources"] for text in statements(content_of(source)))
+    preferences = [text for text in said if kind_of(text) == "preference"]
+    updated = still_standing([*lines, *preferences])
+    return {"content": "\n".join(updated) if preferences and updated != lines else None}
+
+
 def dream(request: Any) -> Any:
     evidence = {item["evidence_id"]: item for item in request["evidence"]["evidence"]}
     if request["operation"] == "refine_experience":
@@ -30,10 +56,14 @@ def dream(request: Any) -> Any:
 
 def handoff(request: Any) -> Any:
     """Each line of the evidence is state, except that the last to start `Next:` is the next action."""
-    lines = [(line, item) for item in request["evidence"] for line in item["content"]["content"].splitlines()]
-    statements = [{"text": line.strip(), "evidence_ids": [item["evidence_id"]]} for line, item in lines if line.strip()]
-    state = [each for each in statements if not each["text"].startswith(_NEXT_ACTION)]
-    if not (steps := [each for each in statements if each not in state]):
+    lines = [
+        {"text": line.strip(), "evidence_ids": [item["evidence_id"]]}
+        for item in request["evidence"]
+        for line in text_in(item["content"]["content"]).splitlines()
+        if line.strip()
+    ]
+    state = [each for each in lines if not each["text"].startswith(_NEXT_ACTION)]
+    if not (steps := [each for each in lines if each not in state]):
         return {"state": state, "disposition": "complete"}
     next_action = {**steps[-1], "text": steps[-1]["text"].removeprefix(_NEXT_ACTION)}
     return {"state": state, "disposition": "continuable", "next_action": next_action}
@@ -54,14 +84,16 @@ def _refine(evidence: dict[str, Any], target: Any) -> Any:
 
 
 def _derive(item: Any) -> Any:
-    experience = json.loads(item["text"])
-    skill = {
-        "name": "-".join(re.findall("[a-z0-9]{1,12}", experience["lesson"].lower())[:4]) or "skill",
-        "description": experience["situation"],
-        "instructions": experience["action"],
-        "validation": [experience["outcome"]],
+    return _proposed("derive", _skill_from(json.loads(item["text"])), [item["evidence_id"]])
+
+
+def _skill_from(account: dict[str, str]) -> Any:
+    return {
+        "name": "-".join(re.findall("[a-z0-9]{1,12}", account["lesson"].lower())[:4]) or "skill",
+        "description": account["situation"],
+        "instructions": account["action"],
+        "validation": [account["outcome"]],
     }
-    return _proposed("derive", skill, [item["evidence_id"]])
 
 
 def _proposed(intent: str, proposal: Any, cited: list[str]) -> Any:

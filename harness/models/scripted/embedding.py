@@ -14,7 +14,7 @@ from harness.models.scripted.words import TABLE_MEANINGS, meanings
 DIMENSIONS = 1024
 _BAND = 32
 _BANDS = (DIMENSIONS - len(TABLE_MEANINGS)) // _BAND
-_KIND_LINE = re.compile(r"\A\S+\n(?=.)")  # PowerContext embeds a Memory's kind above its text
+_KIND_LINE = re.compile(r"\A[a-z_-]+\n(?=.)")  # PowerContext embeds a Memory's kind above its text
 
 
 def embed(text: str) -> list[float]:

@@ -8,7 +8,7 @@ _WORD = regex.compile(r"\p{Han}|[[\p{L}\p{M}\p{N}]--\p{Han}]+|\p{Extended_Pictog
 _POSSESSIVE = regex.compile(r"['\u2019]s\b")
 _PLURAL = regex.compile(r"(?<=[a-z]{2}[^su\d])s$")
 _TENSE = regex.compile(r"(?<=[a-z]{3})(ing|ed)$")
-_SPELLING = regex.compile(r"(?<=[a-z]{3})(ie|[eiy])$|(?<=[a-z]{2}([a-z]))\2$")  # what an ending adds or takes away
+_SPELLING = regex.compile(r"(?<=[a-z]{2}([a-z]))(\1e?|ie|[eiy])$")  # what an ending adds or takes away
 _SMALL_WORDS = frozenset(
     """a an the this that these those and or but of to in on at by for from with as is are was were be been do does did
     has have had i me my we our you your he his she her it its they their what which who when where why how""".split()
