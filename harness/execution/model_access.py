@@ -31,6 +31,7 @@ from harness.plumbing.local_http import Handler, Request, Response, error_respon
 from harness.system import budgets
 from harness.system.runtime import Runtime
 
+_WRITE_GATE = f"{SERVER_PREFIX}RUNTIME_MEMORY_WRITE_GATE_ENABLED"
 # The provider's key opens much else, such as the account's files and stored responses.
 _AGENT_CALL = re.compile(
     rf"{MODEL_PATH}/(?P<provider>\d+)(?P<path>(/openai)?(/v1)?/(chat/completions|responses|messages)(\?beta=true)?)"
@@ -95,8 +96,9 @@ def server_models(
     embedder = embedding_model(embeddings, conditions.config, announce) if embeddings else None
     if embedder:
         settings = {name: value for name, value in settings.items() if not name.startswith(EMBEDDING_PREFIX)}
+    providers = [route for route in server_routes(conditions.config) if not (embedder and route.role == "embedding")]
     # Roles that share a provider's variable share its address too. Nobody else on this machine can guess the path.
-    routes = {secrets.token_hex(8): route for route in server_routes(conditions.config)}
+    routes = {secrets.token_hex(8): route for route in providers}
     chosen |= embedder.settings if embedder else {}
     chosen |= budgets.for_server(settings | chosen, runtime)
 
@@ -114,8 +116,10 @@ def server_models(
             settings |= scripted_generation(f"{url}/v1")
             addresses[GENERATION_BASE_URL] = settings.pop(GENERATION_BASE_URL)
         if addresses:
-            # Without routes, all servers have equal settings of their own, and can be forked later in their start.
-            settings |= {"OPENAI_API_KEY": "unused"} | (addresses if routes else {"OPENAI_BASE_URL": f"{url}/v1"})
+            # With the address in the SDK's variable, servers have equal settings, and can be forked later.
+            # But a route may need that variable, and the write gate trusts only a loopback address in a setting.
+            by_role = routes or _WRITE_GATE in settings | chosen
+            settings |= {"OPENAI_API_KEY": "unused"} | (addresses if by_role else {"OPENAI_BASE_URL": f"{url}/v1"})
         for route in routes.values():
             settings |= route.variables
             chosen |= route.renamed
