@@ -46,17 +46,17 @@ def _download(folder: Path) -> None:
 @cache
 def _load(folder: Path) -> Callable[[str], list[float]]:
     import numpy as np
-
-    with no_calls_home():
-        import onnxruntime
     from tokenizers import Tokenizer
 
+    with no_calls_home():  # onnxruntime reads its switch when it initializes, which may be with its first session
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # runs share the cores already
+        model = onnxruntime.InferenceSession(folder / _WEIGHTS, options, providers=["CPUExecutionProvider"])
     tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
     tokenizer.no_padding()
     tokenizer.enable_truncation(_MAX_TOKENS)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # runs share the cores already
-    model = onnxruntime.InferenceSession(folder / _WEIGHTS, options, providers=["CPUExecutionProvider"])
 
     def embed(text: str) -> list[float]:
         ids = np.array([tokenizer.encode(text).ids])
