@@ -29,6 +29,10 @@ def scored(name, *edits):
     document = json.loads((REPLAYS / f"{name}.json").read_bytes())
     for edit in edits:
         edit(document)
+    return evaluated(document)
+
+
+def evaluated(document):
     replay = Replay.model_validate_json(json.dumps(document))
     return (evaluate_arm if replay.task.is_paired else evaluate)(replay, replay.task, rescored=True)
 
