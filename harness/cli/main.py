@@ -13,6 +13,7 @@ from harness.cli.options import add_command
 from harness.cli.process import replace_standard_streams, restart_in_utf8_mode
 from harness.config import Config
 from harness.errors import HarnessError, InputError, SetupError, describe
+from harness.plumbing.quick_imports import quicken_imports
 
 # Each names a module of this package with `add_options(parser)` and `run(options, terminal)`.
 COMMANDS = {
@@ -53,6 +54,7 @@ def main(arguments: Sequence[str] | None = None, program: str = "powercontext-e2
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup means it
             signal.signal(number, _interrupt)
     gc.set_threshold(400_000, 50, 100)  # imports make 260,000 objects, and would spend a third of their time collecting
+    quicken_imports("pydantic_ai", "pydantic_evals")  # only a judge needs the agent framework that these would bring
     config = Config.from_environment()
     try:
         code = _run(parse(sys.argv[1:] if arguments is None else arguments, program, config), config)

@@ -14,6 +14,7 @@ from typing import Any
 
 from harness.config import NO_CALLS_HOME
 from harness.errors import SetupError
+from harness.plumbing import quick_imports
 from harness.plumbing.processes import Process, Supervisor
 from harness.sandboxes.bubblewrap.program import ISOLATION, TRIAL, installed_bubblewrap
 from harness.sandboxes.guest.files import MAX_COPY_BYTES
@@ -144,6 +145,7 @@ class Sandboxes:
         command: list[str | Path] = [
             runtime.python if plugin else runtime.dependencies_python,
             "-I",
+            quick_imports.__file__,
             GUEST / "forkserver.py",
         ]
         roles: list[list[str | Path]] = [] if stock else [["bub"], runner]

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Mapping
 from pathlib import Path
 
+from harness.plumbing import quick_imports
 from harness.plumbing.processes import Process, Supervisor
 from harness.system.runtime import Runtime
 from harness.system.servers import fork_server_main
@@ -23,7 +24,8 @@ class ForkServer:
         self._supervisor = supervisor
         self._control, theirs = socket.socketpair()
         with theirs:
-            command: list[str | Path] = [runtime.python, "-I", fork_server_main.__file__, *SERVER_ARGUMENTS]
+            scripts = (quick_imports.__file__, fork_server_main.__file__)
+            command: list[str | Path] = [runtime.python, "-I", *scripts, *SERVER_ARGUMENTS]
             self.process = supervisor.start(SERVER, command, env=environment, cwd=home, stdout=theirs.fileno())
 
     def fork(self, environment: Mapping[str, str], home: Path, log: Path) -> Process:
