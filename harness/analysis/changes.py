@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from harness.analysis.regression import Change, exit_code_of
 from harness.analysis.statistics import Interval, PairedDifference
 
-Change = Literal["regression", "error", "inconclusive", "fix", "not comparable", "unchanged"]
-"""In the order that a reader wants them."""
 Kind = Literal["fact", "memory", "probe", "session", "check"]
 """A `fact` is a fragment expected in a context, and a `memory` one expected in Memory."""
 
@@ -28,7 +27,9 @@ class Seen:
 
 
 @dataclass(frozen=True)
-class Finding:
+class PartChange:
+    """How one fact, probe or check changed."""
+
     kind: Kind
     name: str
     question: str | None
@@ -74,7 +75,7 @@ class WorkloadChange:
     headline: str
     before: Summary | None
     after: Summary | None
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[PartChange, ...] = ()
     p_value: float | None = None
     """Fisher's, for the two counts of accepted trials, when there were several."""
 
@@ -111,4 +112,4 @@ class Comparison:
 
     @property
     def exit_code(self) -> int:
-        return 3 if self.counts["error"] else 1 if self.counts["regression"] else 0
+        return exit_code_of(self.counts)

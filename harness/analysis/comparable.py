@@ -1,46 +1,66 @@
-"""A run as a comparison sees it, and whether two runs were asked the same thing."""
+"""When two runs answer the same question, so that they may be compared."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from harness.catalog.manifest import Manifest
 from harness.catalog.workload import Spec, memory_evaluation
 from harness.evaluation.result import Evaluation
 from harness.plumbing.digests import digest_of
 
+UNVERIFIED_MODELS = "Some runs do not record the server's models, so those could not be checked for a match."
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What must be the same in two runs. The build and the database may differ: a comparison is about those.
+
+    Whatever a run did not record is missing here, and is not compared.
+    """
+
+    expectations: str
+    """A digest of the whole workload."""
+    workload_parts: dict[str, str] = field(default_factory=dict)
+    """Digests of some of its parts, to tell which one changed."""
+    models: dict[str, str] = field(default_factory=dict)
+    evaluator: str | None = None
+
+    @property
+    def names_every_model(self) -> bool:
+        return "generation" in self.models
+
+    def differences(self, later: "Terms") -> list[str]:
+        """Why runs under these terms cannot be compared with runs under `later`. Empty if they can."""
+        reasons = []
+        if self.expectations != later.expectations:
+            parts = [f"the {name} differs" for name in _changed(self.workload_parts, later.workload_parts)]
+            is_itemised = self.workload_parts and later.workload_parts
+            reasons += parts or [
+                "the expectations differ" if is_itemised else "it has another task or other expectations"
+            ]
+        for role in _changed(self.models, later.models):
+            reasons.append(f"the {role} model differs ({self.models[role]}, then {later.models[role]})")
+        if self.evaluator and later.evaluator and self.evaluator != later.evaluator:
+            reasons.append("different versions of the harness scored them")
+        return reasons
+
 
 @dataclass(frozen=True)
 class Run:
+    """A run, as a comparison sees it."""
+
     evaluation: Evaluation
     spec: Spec
     """As it was executed."""
     scored_by: dict[str, str]
     """The inputs of the evaluation: its expectations, which may be newer than `spec`, its judge and its evaluator."""
 
-
-def differences(before: Sequence[Run], after: Sequence[Run]) -> list[str]:
-    """Why two sets of trials cannot be compared. The build and the database are what a comparison is about."""
-    first, second = before[0], after[0]
-    reasons = []
-    if first.scored_by["expectations"] != second.scored_by["expectations"]:
-        asked, now_asked = _asked(first.spec), _asked(second.spec)
-        reasons += [f"the {name} differs" for name in asked if asked[name] != now_asked[name]]
-        reasons = reasons or ["the expectations differ"]
-    models, now_models = _models(first), _models(second)
-    reasons += [
-        f"the {role} model differs ({models[role]}, then {now_models[role]})"
-        for role in models
-        if role in now_models and models[role] != now_models[role]
-    ]
-    if len(before) != len(after):
-        reasons.append(f"the attempt policy differs (trials: {len(before)}, then {len(after)})")
-    if first.scored_by["evaluator"] != second.scored_by["evaluator"]:
-        reasons.append("different versions of the harness scored them, which `rescore` puts right")
-    return reasons
+    @property
+    def terms(self) -> Terms:
+        return Terms(self.scored_by["expectations"], _asked(self.spec), _models(self), self.scored_by["evaluator"])
 
 
-def unverified_models(before: Run, after: Run) -> bool:
-    return "generation" not in _models(before) or "generation" not in _models(after)
+def _changed(before: dict[str, str], after: dict[str, str]) -> list[str]:
+    return [name for name, value in before.items() if after.get(name, value) != value]
 
 
 def _asked(spec: Spec) -> dict[str, str]:
@@ -59,7 +79,7 @@ def _asked(spec: Spec) -> dict[str, str]:
 
 
 def _models(run: Run) -> dict[str, str]:
-    """An external server does not tell its models, and PowerContext's own harness does not record them."""
+    """The model in each role. The server's are unknown for an external server, and in another tool's replay."""
     environment = run.evaluation.environment
     models = {"agent": environment.agent_model or "none", "judge": run.scored_by["judge"]}
     if (generation := environment.models.generation) and generation != "unknown":

@@ -1,20 +1,15 @@
-"""Compares two sets of runs: each workload, and each of its probes, facts and checks.
-
-    regression     it held in every trial and no longer does, or holds less often than chance explains
-    fix            the same, the other way
-    inconclusive   it was flaky on both sides, and the counts differ by no more than chance explains
-
-A workload regresses when any part of it does, even if a threshold still lets it be accepted.
-"""
+"""Compares two sets of runs: each workload, and each of its probes, facts and checks."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean, median
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
-from harness.analysis.changes import Change, Comparison, Finding, Kind, Seen, Summary, Totals, WorkloadChange
-from harness.analysis.comparable import Run, differences, unverified_models
-from harness.analysis.statistics import CONFIDENCE, Rate, fisher_p_value, paired_shares, wilson_interval
+from harness.analysis.changes import Comparison, Kind, PartChange, Seen, Summary, Totals, WorkloadChange
+from harness.analysis.comparable import UNVERIFIED_MODELS, Run
+from harness.analysis.regression import CHANGES, Change, change_between, overall_change
+from harness.analysis.statistics import Rate, fisher_p_value, paired_shares, wilson_interval
+from harness.analysis.tally import VERDICTS, Tally
 from harness.evaluation.result import Evaluation
 
 type Key = tuple[str, str]
@@ -22,10 +17,8 @@ type Key = tuple[str, str]
 type Trials = list[Run] | str
 """Or why they cannot be read."""
 
-_ORDER: tuple[Change, ...] = get_args(Change)
 _STAGE_NAMES = {"said": "the input", "captured": "capture", "stored": "storage", "retrieved": "retrieval"}
 _METRICS = ("seconds", "tokens", "model_calls", "tool_calls", "powercontext_calls")
-_UNVERIFIED = "Some runs do not record the server's models, so those could not be checked for a match."
 
 
 @dataclass(frozen=True)
@@ -54,18 +47,25 @@ def compare(before: Side, after: Side) -> Comparison:
         assert isinstance(first, list) and isinstance(second, list)
         changes.append(_workload_change(key, first, second))
         scores.append(list(zip(map(_accepted, first), map(_accepted, second), strict=True)))
-        caveats |= {_UNVERIFIED} if unverified_models(first[0], second[0]) else set()
+        if not (first[0].terms.names_every_model and second[0].terms.names_every_model):
+            caveats.add(UNVERIFIED_MODELS)
     return Comparison(
         before=_totals(before.label, [all(pair[0] for pair in trials) for trials in scores]),
         after=_totals(after.label, [all(pair[1] for pair in trials) for trials in scores]),
         difference=paired_shares(scores),
-        workloads=tuple(sorted(changes, key=lambda each: _ORDER.index(each.change))),
+        workloads=tuple(sorted(changes, key=lambda each: CHANGES.index(each.change))),
         caveats=tuple(caveats),
     )
 
 
+def failed_parts(evaluation: Evaluation) -> list[str]:
+    """Names the facts, probes and checks that failed, for a later comparison that will not have the evaluation."""
+    failed = (part for part, seen in dict(_parts(evaluation)).items() if not seen.passed)
+    return [" ".join(filter(None, (part.kind, part.question, part.name))) for part in failed]
+
+
 def _lined_up(*sides: Mapping[Key, Trials]) -> Sequence[Mapping[Key, Trials]]:
-    """Like goes with like, unless each side has just one database: then those are compared with each other."""
+    """Matches runs by workload and database, or by workload alone when each side has just one database."""
     databases = [{database for _, database in side} for side in sides]
     if any(len(each) != 1 for each in databases):
         return sides
@@ -81,23 +81,27 @@ def _obstacle(before: Trials | None, after: Trials | None) -> tuple[Change, str]
             return "error", f"{name}: {broken[0].headline}"
     if not (isinstance(before, list) and isinstance(after, list)):
         return "not comparable", f"It ran only {'after' if before is None else 'before'}."
-    if reasons := "; ".join(differences(before, after)):
-        return "not comparable", f"{reasons[0].upper()}{reasons[1:]}."
+    old, new = before[0].terms, after[0].terms
+    reasons = old.differences(new)
+    if len(before) != len(after):  # trials are compared pair by pair
+        reasons.insert(0, f"the attempt policy differs (trials: {len(before)}, then {len(after)})")
+    if why := "; ".join(reasons):
+        advice = ", which `rescore` puts right" if old.evaluator != new.evaluator else ""
+        return "not comparable", f"{why[0].upper()}{why[1:]}{advice}."
     return None
 
 
 def _workload_change(key: Key, before: list[Run], after: list[Run]) -> WorkloadChange:
     trials, old, new = len(before), _seen(before), _seen(after)
     findings = [
-        Finding(*part, _change(old[part].passed, seen.passed, trials), old[part], seen)
+        PartChange(*part, change_between(Rate(old[part].passed, trials), Rate(seen.passed, trials)), old[part], seen)
         for part, seen in new.items()
         if part in old
     ]
     findings = [each for each in findings if each.kind != "check" or each.change != "unchanged"]
-    findings.sort(key=lambda each: _ORDER.index(each.change))
-    first, second = (Rate(sum(map(_accepted, runs)), trials) for runs in (before, after))
-    changes = [_change(first.passed, second.passed, trials), *(each.change for each in findings)]
-    change = min(changes, key=_ORDER.index)
+    findings.sort(key=lambda each: CHANGES.index(each.change))
+    first, second = _tally(before).rate, _tally(after).rate
+    change = overall_change([change_between(first, second), *(each.change for each in findings)])
     summary = _summary(after)
     assert summary
     if change == "unchanged":
@@ -108,15 +112,7 @@ def _workload_change(key: Key, before: list[Run], after: list[Run]) -> WorkloadC
     return WorkloadChange(*key, change, headline, _summary(before), summary, tuple(findings), p_value)
 
 
-def _change(before: int, after: int, trials: int) -> Change:
-    if before == after:
-        return "unchanged"
-    if trials in (before, after) or fisher_p_value(Rate(before, trials), Rate(after, trials)) < 1 - CONFIDENCE:
-        return "regression" if after < before else "fix"
-    return "inconclusive"
-
-
-def _headline(findings: Sequence[Finding], trials: int) -> str | None:
+def _headline(findings: Sequence[PartChange], trials: int) -> str | None:
     if not findings:
         return None
     first = findings[0]
@@ -144,7 +140,7 @@ def _seen(runs: Sequence[Run]) -> dict[_Part, Seen]:
 
 
 def _parts(evaluation: Evaluation) -> Iterator[tuple[_Part, Seen]]:
-    """Facts come first, because they say the most. An answer is the model's work, and is left to the checks."""
+    """Each fact, question and check, with how it went. Facts come first, because they explain the most."""
     for fact in evaluation.facts:
         in_context = fact.expected_in == "context"
         part = _Part("fact" if in_context else "memory", fact.fragment, fact.question)
@@ -163,16 +159,18 @@ def _accepted(run: Run) -> bool:
     return run.evaluation.verdict == "accepted"
 
 
+def _tally(runs: Sequence[Run]) -> Tally:
+    return Tally(run.evaluation.verdict for run in runs)
+
+
 def _summary(runs: Trials | None) -> Summary | None:
     if runs is None or isinstance(runs, str):
         return None
-    worst = min(
-        (run.evaluation for run in runs), key=lambda each: ("error", "rejected", "accepted").index(each.verdict)
-    )
+    worst = max((run.evaluation for run in runs), key=lambda each: VERDICTS.index(each.verdict))
     measured = [_diagnostics(run.evaluation) for run in runs]
     known = [name for name in measured[0] if all(name in each for each in measured)]
     means = {name: round(fmean(each[name] for each in measured), 3) for name in known}
-    return Summary(worst.verdict, worst.headline, sum(map(_accepted, runs)), len(runs), means)
+    return Summary(worst.verdict, worst.headline, _tally(runs)["accepted"], len(runs), means)
 
 
 def _diagnostics(evaluation: Evaluation) -> dict[str, float]:

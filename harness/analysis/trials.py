@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
-from harness.analysis.statistics import Interval, Rate
+from harness.analysis.statistics import Interval
+from harness.analysis.tally import Tally
 
 _SHOWN_POWERS = (2, 3, 5, 10)
 
@@ -41,20 +42,20 @@ def sum_up_trials(verdicts: Mapping[tuple[str, str], Sequence[str]]) -> TrialsRe
     """Takes the verdicts of the trials that ran, by workload and database."""
     most = max(map(len, verdicts.values()))
     powers = sorted({1, most, *(k for k in _SHOWN_POWERS if k < most)})
-    workloads = tuple(_reliability(*key, each, powers) for key, each in verdicts.items())
+    workloads = tuple(_reliability(*key, Tally(each), powers) for key, each in verdicts.items())
     shared = [k for k in powers if all(k in each.pass_power for each in workloads)]
     return TrialsResult(workloads, {k: fmean(each.pass_power[k] for each in workloads) for k in shared})
 
 
-def _reliability(workload: str, database: str, verdicts: Sequence[str], powers: Sequence[int]) -> Reliability:
-    rate = Rate(verdicts.count("accepted"), len(verdicts))
+def _reliability(workload: str, database: str, tally: Tally, powers: Sequence[int]) -> Reliability:
+    rate = tally.rate
     return Reliability(
         workload=workload,
         database=database,
         trials=rate.total,
         passed=rate.passed,
-        errors=verdicts.count("error"),
+        errors=tally["error"],
         interval=rate.interval,
         pass_power={k: chance for k in powers if (chance := rate.pass_power(k)) is not None},
-        flaky={"accepted", "rejected"} <= set(verdicts),
+        flaky=tally.is_flaky,
     )

@@ -182,28 +182,17 @@ def _analyse(options: argparse.Namespace, terminal: "Terminal") -> None:
 
 
 def _compare(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.campaign.results.comparison import differences, exit_code, not_comparable
-    from harness.campaign.results.reporting import analyse, figure
+    from harness.campaign.results.comparison import compare_campaigns
+    from harness.campaign.results.reporting import analyse
     from harness.campaign.store.campaign import read_campaign
 
     store = _store(options, terminal)
     both = [analyse(store, read_campaign(store, name)) for name in (options.baseline, options.candidate)]
-    left_out = [f"Not comparable: {reason}" for reason in not_comparable(*both)]
-    if not (found := differences(*both)):
-        raise InputError("\n".join(["These campaigns have no comparable runs.", *left_out]))
-    rows = [("WORKLOAD", "CAMPAIGN", "PASSED", "ERRORS", "PREPARE", "CONCLUSION")]
-    conclusions = [each.conclusion for each in found]
-    for each, conclusion in zip(found, conclusions, strict=True):
-        for name, tally, said in (
-            (options.baseline, each.baseline, ""),
-            (options.candidate, each.candidate, conclusion),
-        ):
-            figures = str(tally.rate), str(tally.counts["error"]), figure(tally.median("prepare_ms"), "ms")
-            rows.append((f"{each.workload} ({each.version[:8]})", name, *figures, said))
-    terminal.table(rows)
-    for line in left_out:
-        terminal.announce(line)
-    return exit_code(found, both[1])
+    comparison = compare_campaigns(*both)
+    terminal.table(comparison.table)
+    for note in comparison.notes:
+        terminal.announce(note)
+    return comparison.exit_code
 
 
 def _serve(options: argparse.Namespace, terminal: "Terminal") -> None:

@@ -1,7 +1,7 @@
-"""Reports on bundles. They are projections that decide nothing, and hold no evidence, proposal or Scope ID."""
+"""The reports of `dream run` and of an experiment. They quote no evidence, proposal or Scope ID."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,7 @@ from harness.dream.experiments.decision import ARMS, Comparison, Proposal
 from harness.evidence.files import REPORT, fresh_stamp, write_artifacts, write_page
 from harness.evidence.stamps import stamped_json, stamped_page
 from harness.plumbing.digests import digest_of
+from harness.report.document import Report, Section
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,28 +25,18 @@ EXPERIMENT_REPORTS = (DECISION, REPORT, PAGE)
 _COST_COLUMNS = ("Model calls", "Retries", "Input tokens", "Output tokens", "Wall time, ms", "Validation, ms")
 
 
-@dataclass(frozen=True)
-class Section:
-    title: str
-    notes: Sequence[str]
-    table: Sequence[Sequence[object]] = ()
-    """Its first row is the header."""
-
-
 def write_run_report(output: Path, outcomes: Sequence[Outcome], bundles: Mapping[str, Bundle]) -> None:
     verdicts = [(each.workload, each.database, each.verdict, each.headline) for each in outcomes]
     inputs = _inputs(verdicts, bundles)
     if fresh_stamp(output / REPORT, inputs):
         return
-    from harness.report.rendering import render_markdown
-
     costs = [(name, *_cost_cells(bundle.attempts[0].cost)) for name, bundle in bundles.items()]
     sections = [
         Section("Verdicts", _conditions(bundles), [("Fixture", "Database", "Verdict", "Result"), *verdicts]),
         *_problems(bundles),
         Section("Cost", [], [("Target", *_COST_COLUMNS), *costs]),
     ]
-    write_page(output / REPORT, render_markdown("dream.md.j2", title="Dream fixtures", sections=sections), inputs)
+    write_page(output / REPORT, Report("Dream fixtures", sections).markdown(), inputs)
 
 
 def write_experiment_reports(folder: Path, comparison: Comparison) -> None:
@@ -54,15 +45,10 @@ def write_experiment_reports(folder: Path, comparison: Comparison) -> None:
     inputs = _inputs(scores, bundles)
     if all(fresh_stamp(folder / name, inputs) for name in EXPERIMENT_REPORTS):
         return
-    from harness.report.html import render_html
-    from harness.report.plots import svg_plot
-    from harness.report.rendering import render_markdown
-
-    values = {"title": f"Dream experiment {folder.name}", "sections": _sections(comparison, bundles)}
-    plot = svg_plot("Quality against tokens", lambda axes: _draw_pareto(axes, comparison), height=3.4)
+    report = Report(f"Dream experiment {folder.name}", _sections(comparison, bundles))
     files = {
-        PAGE: stamped_page(render_html("dream.html.j2", plots={"Quality and cost": plot}, **values), inputs),
-        REPORT: stamped_page(render_markdown("dream.md.j2", **values), inputs),
+        PAGE: stamped_page(report.html(), inputs),
+        REPORT: stamped_page(report.markdown(), inputs),
         DECISION: stamped_json(_decision(folder.name, comparison), inputs, {}),
     }
     write_artifacts(folder, {name: content for name, (content, _) in files.items()})
@@ -88,6 +74,8 @@ def caveats(comparison: Comparison) -> list[str]:
 
 
 def _sections(comparison: Comparison, bundles: Mapping[str, Bundle]) -> list[Section]:
+    from harness.report.plots import svg_plot
+
     gate, covered = comparison.gate, coverage(bundles.values())
     strata = ", ".join(f"{count} {name}" for name, count in comparison.strata.items())
     arms = [(arm, comparison.attempts(arm)) for arm in ARMS]
@@ -110,6 +98,7 @@ def _sections(comparison: Comparison, bundles: Mapping[str, Bundle]) -> list[Sec
             "Quality and cost",
             ["Means over the scored pairs." if frontier else "No frontier: it needs scored pairs with known tokens."],
             frontier and [("Arm", "Score", "Tokens", "On the Pareto frontier"), *frontier],
+            {"quality": svg_plot("Quality against tokens", lambda axes: _draw_pareto(axes, comparison), height=3.4)},
         ),
         Section(
             "Live and shadow cost",
@@ -134,7 +123,7 @@ def _difference(comparison: Comparison) -> str:
         return "No pair is scored."
     interval = f" (95%: {found.interval.low:+.2f} to {found.interval.high:+.2f})" if found.interval else ""
     counts = f"{found.wins} higher, {found.losses} lower, {found.ties} tied"
-    return f"Shadow less baseline: {found.mean:+.2f}{interval}; {counts}. By the sign test: {found.conclusion}."
+    return f"Gain of the shadow: {found.mean:+.2f}{interval}; {counts}. By the sign test: {found.conclusion}."
 
 
 def _review(comparison: Comparison) -> list[str]:

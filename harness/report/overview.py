@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from harness.analysis.outcome import Outcome
+from harness.analysis.tally import Tally
 
 _QUALITY_SCORES = {
     "capture_coverage": "Events captured",
@@ -14,7 +15,9 @@ _QUALITY_SCORES = {
 }
 
 
-class Entry(NamedTuple):
+class Listing(NamedTuple):
+    """One target, as the pages list it."""
+
     number: int
     name: str
     outcome: Outcome
@@ -28,7 +31,7 @@ class Entry(NamedTuple):
         return self.outcome.verdict == "rejected" and (arm is None or (arm == "on" and mode == "deterministic"))
 
 
-class Score(NamedTuple):
+class MeanScore(NamedTuple):
     name: str
     mean: float
     runs: int
@@ -36,13 +39,13 @@ class Score(NamedTuple):
 
 class Overview:
     def __init__(self, targets: Sequence[tuple[Outcome, dict[str, Any] | None]]) -> None:
-        self.entries = [Entry(number, _name(each), each, result) for number, (each, result) in enumerate(targets, 1)]
-        self.counts = Counter(outcome.verdict for outcome, _ in targets)
+        self.entries = [Listing(number, _name(each), each, result) for number, (each, result) in enumerate(targets, 1)]
+        self.counts = Tally(outcome.verdict for outcome, _ in targets)
         self.work = Counter(outcome.work for outcome, _ in targets)
         self.rescored = sum(outcome.rescored for outcome, _ in targets)
         self.troubled = {outcome.workload for outcome, _ in targets if outcome.verdict != "accepted"}
         self.databases = list(dict.fromkeys(outcome.database for outcome, _ in targets))
-        self.matrix: dict[str, dict[str, list[Entry]]] = {}
+        self.matrix: dict[str, dict[str, list[Listing]]] = {}
         for entry in self.entries:
             self.matrix.setdefault(entry.outcome.workload, {}).setdefault(entry.outcome.database, []).append(entry)
         for row in self.matrix.values():
@@ -50,7 +53,7 @@ class Overview:
                 cell.sort(key=lambda entry: (entry.outcome.attempt.arm or "", entry.outcome.attempt.trial))
         self._results = [result for _, result in targets if result]
 
-    def having(self, verdict: str) -> list[Entry]:
+    def having(self, verdict: str) -> list[Listing]:
         return [entry for entry in self.entries if entry.outcome.verdict == verdict]
 
     @property
@@ -62,11 +65,11 @@ class Overview:
         return sorted({each["environment"]["evidence_mode"] for each in self._results} - {None})
 
     @property
-    def notes(self) -> list[tuple[Entry, str]]:
+    def notes(self) -> list[tuple[Listing, str]]:
         return [(entry, note) for entry in self.entries if entry.result for note in entry.result["notes"]]
 
     @property
-    def scores(self) -> list[Score]:
+    def scores(self) -> list[MeanScore]:
         """Means over the runs that have the score, and that ran to their end."""
         values = defaultdict(list)
         for result in (each for each in self._results if each["verdict"] != "error"):
@@ -76,7 +79,7 @@ class Overview:
             for key in _QUALITY_SCORES.keys() & scores.keys():
                 if key != "groundedness" or "capture_coverage" in scores:  # without Sources there is nothing to cite
                     values[_QUALITY_SCORES[key]].append(scores[key]["value"])
-        return [Score(name, sum(each) / len(each), len(each)) for name, each in sorted(values.items())]
+        return [MeanScore(name, sum(each) / len(each), len(each)) for name, each in sorted(values.items())]
 
 
 def _name(outcome: Outcome) -> str:

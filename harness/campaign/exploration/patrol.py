@@ -9,7 +9,7 @@ from harness.campaign.exploration.sessions import refusal_to_open, session_rows
 from harness.campaign.plan import written_duration
 from harness.campaign.store.campaign import Campaign
 from harness.campaign.store.database import Store
-from harness.campaign.store.records import all_runs, read_runs, read_sessions
+from harness.campaign.store.records import all_runs, read_runs, read_sessions, tally_runs
 from harness.campaign.store.tables import ENDED, campaigns, runs
 from harness.catalog.loading import load_catalog
 from harness.errors import InputError
@@ -23,7 +23,7 @@ def patrolled(store: Store) -> list[Campaign]:
 
 
 def briefing(store: Store, campaign: Campaign, after: int | None = None) -> dict[str, Any]:
-    """Results are new if they came after the cursor `after`, or by default after the last session opened."""
+    """The campaign's budget, sessions and new results: those since the cursor `after`, or since the last session."""
     plan, limits = campaign.plan, campaign.plan.guardrails
     with store.transaction() as connection:
         earlier = session_rows(connection, campaign)
@@ -31,7 +31,6 @@ def briefing(store: Store, campaign: Campaign, after: int | None = None) -> dict
         after = earlier[-1].revision if earlier else 0
     is_new = (runs.c.revision > after) & (runs.c.revision <= campaign.revision)
     outcome = func.coalesce(runs.c.verdict, runs.c.status)
-    counts = select(outcome, func.count()).where(runs.c.campaign_id == campaign.id, is_new).group_by(outcome)
     telling = all_runs(campaign).where(is_new).order_by(outcome == "accepted", runs.c.revision.desc())
     refusal = refusal_to_open(campaign, earlier, manual=False, derived=False)
     explored = read_sessions(store, campaign)
@@ -52,7 +51,7 @@ def briefing(store: Store, campaign: Campaign, after: int | None = None) -> dict
         },
         "new_results": {
             "cursor": campaign.revision,
-            "counts": {row[0]: row[1] for row in store.rows(counts)},
+            "counts": tally_runs(store, campaign, is_new),
             "runs": read_runs(store, campaign, telling.limit(_RESULTS_SHOWN)),
         },
         "sessions": [

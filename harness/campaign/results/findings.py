@@ -1,17 +1,14 @@
-"""What a campaign's runs say: the trend, each capability, and when and where things went wrong. No I/O.
-
-A pass rate is accepted runs over runs with a verdict. Errors have one, so they count against it. Runs that were
-missed or cancelled never reached the target, and are only counted.
-"""
+"""What a campaign's runs say: the trend, each capability, and when and where things went wrong. No I/O."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 from statistics import median
-from typing import Self
 
 from harness.analysis.statistics import Rate
+from harness.analysis.tally import Tally
 from harness.campaign.plan import written_duration
 from harness.campaign.store.campaign import Campaign
 from harness.campaign.store.records import Run, Session
@@ -21,18 +18,14 @@ _FEWEST_FOR_DRIFT = 6
 
 
 @dataclass(frozen=True)
-class Tally:
+class RunGroup:
+    """Some of a campaign's runs, such as those of one capability or one period."""
+
     runs: Sequence[Run]
-    counts: Counter[str]
-    """By verdict, or by status where there is none."""
 
-    @classmethod
-    def of(cls, runs: Sequence[Run]) -> Self:
-        return cls(runs, Counter(run.verdict or run.status for run in runs))
-
-    @property
-    def rate(self) -> Rate:
-        return Rate(self.counts["accepted"], sum(self.counts[each] for each in ("accepted", "rejected", "error")))
+    @cached_property
+    def tally(self) -> Tally:
+        return Tally(run.verdict or run.status for run in self.runs)
 
     @property
     def late(self) -> int:
@@ -48,7 +41,7 @@ class Tally:
         return Counter(stage for run in self.runs if run.measures for stage in run.measures["lost_at"])
 
     def measured(self, name: str) -> list[float]:
-        """A run in error stopped early, so its figures would flatter the target."""
+        """One measure of each run. Runs in error are left out: they stopped early, so would look too fast."""
         finished = (run.measures for run in self.runs if run.measures and run.verdict != "error")
         return [measures[name] for measures in finished if measures[name] is not None]
 
@@ -67,7 +60,7 @@ class Tally:
 class Episode:
     """Runs of one version of a workload that failed in a row, and in the same way."""
 
-    failed: Tally
+    failed: RunGroup
     before: Run | None
     after: Run | None
 
@@ -94,25 +87,23 @@ class Episode:
         return f"{text} First cause: {first.headline}"
 
 
-@dataclass(frozen=True)
 class Analysis:
-    campaign: Campaign
-    runs: Sequence[Run]
-    """In the order of their planned times."""
-    sessions: Sequence[Session]
+    def __init__(self, campaign: Campaign, runs: Sequence[Run], sessions: Sequence[Session]) -> None:
+        """Takes the runs in the order of their planned times."""
+        self.campaign, self.runs, self.sessions = campaign, list(_with_one_spelling(runs)), sessions
 
-    def capabilities(self) -> dict[str, Tally]:
-        return _tallies(self.runs, lambda run: run.capabilities)
+    def capabilities(self) -> dict[str, RunGroup]:
+        return _grouped(self.runs, lambda run: run.capabilities)
 
-    def series(self) -> dict[tuple[str, str], Tally]:
-        """By workload and version: only such runs can be compared."""
-        return _tallies(self.runs, lambda run: [(run.workload, run.version)])
+    def series(self) -> dict[tuple[str, str], RunGroup]:
+        """The runs of each version of each workload."""
+        return _grouped(self.runs, lambda run: [(run.workload, run.version)])
 
-    def periods(self, runs: Sequence[Run] | None = None) -> dict[float, Tally]:
-        """By planned time, or by equal parts of the window when there are many."""
+    def periods(self, runs: Sequence[Run] | None = None) -> dict[float, RunGroup]:
+        """Groups the runs by planned time, or by equal parts of the window when there are many."""
         is_few = len({run.planned for run in self.runs}) <= MAX_PERIODS
         width = self.campaign.plan.window / MAX_PERIODS
-        return _tallies(
+        return _grouped(
             self.runs if runs is None else runs,
             lambda run: [run.planned if is_few else min(run.planned // width, MAX_PERIODS - 1) * width],
         )
@@ -120,7 +111,7 @@ class Analysis:
     def episodes(self) -> list[Episode]:
         # A scheduler's own interruption says nothing about the target.
         judged = [run for run in self.runs if run.verdict and not run.interrupted]
-        lines = _tallies(judged, lambda run: [(run.workload, run.version, *run.capabilities)])
+        lines = _grouped(judged, lambda run: [(run.workload, run.version, *run.capabilities)])
         episodes = [episode for line in lines.values() for episode in _episodes(line.runs)]
         return sorted(episodes, key=lambda episode: episode.first.planned)
 
@@ -153,17 +144,25 @@ def listed_counts(counts: Counter[str]) -> str:
     return ", ".join(f"{name} ({count})" for name, count in counts.most_common())
 
 
+def _with_one_spelling(runs: Iterable[Run]) -> Iterator[Run]:
+    """Capabilities that differ only in letter case are one, and are spelt as the first of them."""
+    spellings: dict[str, str] = {}
+    for run in runs:
+        names = list(dict.fromkeys(spellings.setdefault(name.casefold(), name) for name in run.capabilities))
+        yield run if names == run.capabilities else replace(run, capabilities=names)
+
+
 def _episodes(runs: Sequence[Run]) -> Iterator[Episode]:
     spells = [list(alike) for _, alike in groupby(runs, lambda run: run.verdict)]
     for number, spell in enumerate(spells):
         if spell[0].verdict != "accepted":
             before = spells[number - 1][-1] if number else None
-            yield Episode(Tally.of(spell), before, spells[number + 1][0] if number + 1 < len(spells) else None)
+            yield Episode(RunGroup(spell), before, spells[number + 1][0] if number + 1 < len(spells) else None)
 
 
-def _tallies[Key: Hashable](runs: Iterable[Run], keys: Callable[[Run], Iterable[Key]]) -> dict[Key, Tally]:
+def _grouped[Key: Hashable](runs: Iterable[Run], keys: Callable[[Run], Iterable[Key]]) -> dict[Key, RunGroup]:
     groups = defaultdict(list)
     for run in runs:
         for key in keys(run):
             groups[key].append(run)
-    return {key: Tally.of(group) for key, group in groups.items()}
+    return {key: RunGroup(group) for key, group in groups.items()}

@@ -34,17 +34,17 @@ def trend_plots(analysis: Analysis) -> dict[str, Markup]:
     def outcomes(axes: "Axes") -> None:
         floor = [0] * len(periods)
         for name, colour in _OUTCOMES.items():
-            heights = [tally.counts[name] for tally in periods.values()]
+            heights = [group.tally[name] for group in periods.values()]
             axes.bar(hours, heights, width, floor, color=colour, label=name)
             floor = [below + height for below, height in zip(floor, heights, strict=True)]
         axes.locator_params(axis="y", integer=True)
         frame(axes, "runs")
 
-    timed = [(name, tally) for (name, _), tally in analysis.series().items() if tally.measured("prepare_ms")]
+    timed = [(name, group) for (name, _), group in analysis.series().items() if group.measured("prepare_ms")]
 
     def latency(axes: "Axes") -> None:
-        for name, tally in timed[:_MAX_LINES]:
-            points = analysis.periods(tally.runs)
+        for name, group in timed[:_MAX_LINES]:
+            points = analysis.periods(group.runs)
             # A period with no figure breaks the line.
             medians = [each.median("prepare_ms") or float("nan") for each in points.values()]
             axes.plot([start / _HOUR for start in points], medians, "o-", markersize=3, label=one_line(name, 44))
@@ -56,9 +56,11 @@ def trend_plots(analysis: Analysis) -> dict[str, Markup]:
 
 def capability_plots(analysis: Analysis) -> dict[str, Markup]:
     estimates = [
-        Estimate(name, tally.rate.share, tally.rate.interval, ACCENT if tally.rate.share == 1 else BAD)
-        for name, tally in analysis.capabilities().items()
-        if tally.rate.share is not None
+        Estimate(
+            name, group.tally.rate.share, group.tally.rate.interval, ACCENT if group.tally.rate.share == 1 else BAD
+        )
+        for name, group in analysis.capabilities().items()
+        if group.tally.rate.share is not None
     ]
     worst = sorted(estimates, key=lambda estimate: estimate.value)[:_MAX_CAPABILITIES]
     return {"capabilities": interval_plot("Pass rate of each capability", worst)} if worst else {}

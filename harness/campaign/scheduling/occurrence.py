@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from statistics import median
 from typing import Any
 
+from harness.analysis.comparable import Run as ComparableRun
+from harness.analysis.comparison import failed_parts
 from harness.campaign.scheduling.deployment import Deployment
 from harness.campaign.store.campaign import run_folder
 from harness.campaign.store.claims import ClaimOnWorker, claim, finish_run, key_of, without_password
@@ -13,7 +15,6 @@ from harness.campaign.store.database import Record, Store, retry
 from harness.campaign.store.lifecycle import version_of
 from harness.campaign.store.tables import INTERRUPTED, runs
 from harness.errors import describe
-from harness.evaluation.result import Evaluation
 from harness.execution.request import RunRequest
 from harness.graph.chain import Chain
 from harness.graph.freshness import Plan, Stage
@@ -58,7 +59,8 @@ def run_occurrence(store: Store, owner: str, deployment: Deployment, run: Record
             chain.execute(executor)
             warning = chain.evaluate()
             chain.render()
-            result = _summary(read_evaluation(target.folder))
+            assert chain.evaluation
+            result = _summary(ComparableRun(read_evaluation(target.folder), workload.spec, chain.evaluation.inputs))
     except Exception as error:
         if not deployment.closed:
             take(version)  # a run that cannot even start is a failed run, unless another scheduler has it
@@ -70,8 +72,9 @@ def run_occurrence(store: Store, owner: str, deployment: Deployment, run: Record
     return f"{line} {warning}" if warning else line
 
 
-def _summary(evaluation: Evaluation) -> dict[str, Any]:
-    """All that reports need, so that they never open a run's files."""
+def _summary(run: ComparableRun) -> dict[str, Any]:
+    """What the store keeps of a run: all that reports and comparisons need, so that they never open its files."""
+    evaluation = run.evaluation
     asked = [fact for fact in evaluation.facts if fact.stages["retrieved"] is not None]
     prepared = [span for span in evaluation.timeline if span.name.endswith("/v1/context/prepare") and not span.failed]
     measures = {
@@ -83,5 +86,7 @@ def _summary(evaluation: Evaluation) -> dict[str, Any]:
         "memory_created": evaluation.case.metrics["memory_entries_created"],
         "server_version": evaluation.environment.server_version,
         "evidence_mode": evaluation.environment.evidence_mode,
+        "terms": asdict(run.terms),
+        "failed_parts": failed_parts(evaluation),
     }
     return {"verdict": evaluation.verdict, "headline": evaluation.headline, "measures": measures}

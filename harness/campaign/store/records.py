@@ -1,13 +1,14 @@
 """Runs and sessions read back from the store, as `status`, the patrol API and the reports show them."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Select, select
+from sqlalchemy import ColumnElement, Select, func, select
 
+from harness.analysis.tally import Tally
 from harness.campaign.store.campaign import Campaign, run_folder, timestamp
 from harness.campaign.store.database import Store
 from harness.campaign.store.tables import INTERRUPTED, analyses, runs, sessions, turns
@@ -80,6 +81,13 @@ def all_runs(campaign: Campaign) -> Select[*tuple[Any, ...]]:
     return select(runs).filter_by(campaign_id=campaign.id)
 
 
+def tally_runs(store: Store, campaign: Campaign, *conditions: ColumnElement[bool]) -> Tally:
+    """Counts in the database, as a campaign can have 100,000 runs."""
+    ending = func.coalesce(runs.c.verdict, runs.c.status)
+    counts = select(ending, func.count()).where(runs.c.campaign_id == campaign.id, *conditions).group_by(ending)
+    return Tally({row[0]: row[1] for row in store.rows(counts)})
+
+
 def read_runs(store: Store, campaign: Campaign, query: Select[*tuple[Any, ...]] | None = None) -> list[Run]:
     in_order = all_runs(campaign).order_by(runs.c.planned, runs.c.entry, runs.c.occurrence)
     return [
@@ -138,7 +146,7 @@ def status_of(store: Store, campaign: Campaign) -> dict[str, Any]:
         "time_scale": campaign.plan.time_scale,
         "started_at": timestamp(campaign.started_at),
         "ended_at": timestamp(campaign.ended_at),
-        "counts": Counter(run.verdict or run.status for run in every_run),
+        "counts": Tally(run.verdict or run.status for run in every_run),
         "analysis": latest_analysis(store, campaign),
         "runs": [vars(run) for run in every_run],
         "sessions": [session.model_dump(mode="json") for session in read_sessions(store, campaign)],
