@@ -28,7 +28,10 @@ _SUMMING_UP = ("graph/summary.py", "graph/comparing.py")
 @cache
 def execute(*used: str) -> Code:
     """Runs a workload and stores its replay, with the sandboxes and databases that are `used`."""
-    return Code(("catalog/loading.py", "execution/executors/executor.py", "evidence/store.py"), without=_unused(used))
+    return Code(
+        ("catalog/loading.py", "hosts/dialects.py", "execution/executors/executor.py", "evidence/store.py"),
+        without=_unused(used),
+    )
 
 
 EVALUATE = Code(("graph/scoring.py",), without=_RENDERING)

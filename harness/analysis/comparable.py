@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from harness.catalog.manifest import Manifest
-from harness.catalog.workload import Spec, memory_evaluation
+from harness.catalog.workload import Workload
 from harness.evaluation.result import Evaluation
 from harness.plumbing.digests import digest_of
 
@@ -49,32 +48,27 @@ class Run:
     """A run, as a comparison sees it."""
 
     evaluation: Evaluation
-    spec: Spec
+    workload: Workload
     """As it was executed."""
     scored_by: dict[str, str]
-    """The inputs of the evaluation: its expectations, which may be newer than `spec`, its judge and its evaluator."""
+    """The inputs of the evaluation: its expectations, which may be newer than `workload`'s, judge and evaluator."""
 
     @property
     def terms(self) -> Terms:
-        return Terms(self.scored_by["expectations"], _asked(self.spec), _models(self), self.scored_by["evaluator"])
+        return Terms(self.scored_by["expectations"], _asked(self.workload), _models(self), self.scored_by["evaluator"])
 
 
 def _changed(before: dict[str, str], after: dict[str, str]) -> list[str]:
     return [name for name, value in before.items() if after.get(name, value) != value]
 
 
-def _asked(spec: Spec) -> dict[str, str]:
-    memory = memory_evaluation(spec)
-    if isinstance(spec, Manifest):
-        task, time_limit = digest_of([spec.dataset.task_id, spec.dataset.checksum]), None
-    else:
-        task = digest_of([session.model_dump(include={"id", "before", "input"}) for session in spec.sessions])
-        time_limit = spec.session_timeout_seconds
-    limits = [spec.execution.max_steps, spec.execution.max_tokens, time_limit]
+def _asked(workload: Workload) -> dict[str, str]:
+    limits = [workload.execution.max_steps, workload.execution.max_tokens, workload.step_seconds]
+    provenance, budget = workload.spec.provenance, workload.wants.budget
     return {
-        "task": task,
-        "sample set": digest_of(spec.provenance and spec.provenance.model_dump(exclude={"source"})),
-        "budget": digest_of([limits, memory and memory.budget and memory.budget.model_dump()]),
+        "task": digest_of(workload.script),
+        "sample set": digest_of(provenance and provenance.model_dump(exclude={"source"})),
+        "budget": digest_of([limits, budget and budget.model_dump()]),
     }
 
 

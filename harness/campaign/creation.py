@@ -20,6 +20,7 @@ from harness.execution.conditions import Conditions
 from harness.graph.freshness import Plan, Stage
 from harness.graph.preflight import check_workloads
 from harness.graph.targets import make_targets
+from harness.hosts.dialects import DIALECTS
 from harness.system.builds import Checkout, GitCommit, resolve_build
 
 _MAX_SOCKET_PATH = 107
@@ -52,7 +53,7 @@ def server_name(conditions: Conditions) -> str | None:
 def planned_workloads(
     plan: CampaignPlan, document: Document, setup: Setup, conditions: Conditions
 ) -> dict[str, Workload]:
-    catalog = {workload.id: workload for workload in load_catalog(setup.manifest, conditions.config)}
+    catalog = {workload.id: workload for workload in load_catalog(setup.manifest, DIALECTS, conditions.config)}
     for number, entry in enumerate(plan.plan):
         if entry.workload not in catalog:
             problem = f"'{entry.workload}' is not in {setup.manifest}. {suggest(entry.workload, list(catalog))}"

@@ -17,7 +17,8 @@ from pydantic import (
 
 from harness.catalog.documents.cut_text import CutText
 
-MAX_QUERY_CHARACTERS = 8192  # PowerContext's own limit
+MAX_QUERY_CHARACTERS = MAX_MEMORY_BYTES = 8192  # PowerContext's own limits
+MAX_WRITES = 10_000
 
 
 class Strict(BaseModel):
@@ -85,15 +86,11 @@ class Provenance(Strict):
     case_ids: tuple[Label, ...] = Field(min_length=1)
 
 
-class BubExecution(Strict):
+class Execution(Strict):
     type: Literal["bub"] = "bub"
     model: bool = False
     max_steps: int = Field(default=50, ge=1, le=200)
     max_tokens: int = Field(default=16384, ge=256)
-
-
-# Each further adapter is one more member.
-Execution = Annotated[BubExecution, Field(discriminator="type")]
 
 
 class Probe(Strict):

@@ -4,8 +4,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from harness.catalog.dialect import Dialects
 from harness.catalog.documents.validation import validated
 from harness.catalog.documents.yaml_text import Document, read_yaml
+from harness.catalog.lowering import lower
 from harness.catalog.manifest import Manifest
 from harness.catalog.scenario import Scenario
 from harness.catalog.strays import is_stray
@@ -16,21 +18,21 @@ from harness.errors import InputError, suggest
 SCHEMAS: dict[str, type[Spec]] = {"powercontext.e2e-task/v1": Manifest, "powercontext.session-replay/v1": Scenario}
 
 
-def load_catalog(path: Path, config: Config | None = None) -> list[Workload]:
+def load_catalog(path: Path, dialects: Dialects, config: Config | None = None) -> list[Workload]:
     """Every workload under `path`. One error reports the problems of all files."""
-    workloads, problems = read_catalog(path, config)
+    workloads, problems = read_catalog(path, dialects, config)
     if problems:
         raise InputError("\n".join(problems))
     return workloads
 
 
-def read_catalog(path: Path, config: Config | None = None) -> tuple[list[Workload], list[str]]:
+def read_catalog(path: Path, dialects: Dialects, config: Config | None = None) -> tuple[list[Workload], list[str]]:
     """The workloads that load, and one line for each problem of the others."""
     workloads: dict[str, Workload] = {}
     problems, config = [], config or Config.from_environment()
     for file in workload_files(path):
         try:
-            workload = load_workload(file, config)
+            workload = load_workload(file, dialects, config)
             if (first := workloads.setdefault(workload.id, workload)) is not workload:
                 taken = f"'{workload.id}' is taken by {first.document.place('id')}"
                 raise workload.refuse(("id",), f"{taken}. Rename one, or remove the file that is a copy.")
@@ -39,11 +41,12 @@ def read_catalog(path: Path, config: Config | None = None) -> tuple[list[Workloa
     return list(workloads.values()), problems
 
 
-def load_workload(path: Path, config: Config | None = None) -> Workload:
-    return workload_from(read_yaml(path), config)
+def load_workload(path: Path, dialects: Dialects, config: Config | None = None) -> Workload:
+    spec = spec_in(document := read_yaml(path))
+    return lower(spec, dialects[spec.execution.type], document, config)
 
 
-def workload_from(document: Document, config: Config | None = None) -> Workload:
+def spec_in(document: Document) -> Spec:
     if not isinstance(document.data, dict) or not isinstance(schema := document.data.get("schema"), str):
         raise InputError(
             f"{document.place()}: schema: is missing; start with `schema: {'` or `schema: '.join(SCHEMAS)}`."
@@ -52,7 +55,7 @@ def workload_from(document: Document, config: Config | None = None) -> Workload:
         raise InputError(
             f"{document.place('schema')}: schema: '{schema}' is not known. {suggest(schema, list(SCHEMAS))}"
         )
-    return Workload(validated(SCHEMAS[schema], document), document, config or Config.from_environment())
+    return validated(SCHEMAS[schema], document)
 
 
 def workload_files(path: Path) -> list[Path]:

@@ -6,7 +6,7 @@ from pydantic import Discriminator, Field, Tag, model_validator
 
 from harness.catalog.fields import Execution, Label, MemoryEvaluation, Name, Probe, Provenance, Strict
 
-Outcome = Literal["completed", "failed", "skipped"]
+RunStatus = Literal["completed", "failed", "skipped"]
 
 
 class Dataset(Strict):
@@ -30,8 +30,8 @@ class ProbedEvaluation(MemoryEvaluation):
 
 
 class ExpectedExecution(Strict):
-    collect_all: Outcome = Field(alias="collect-all")
-    fail_fast: Outcome = Field(alias="fail-fast")
+    collect_all: RunStatus = Field(alias="collect-all")
+    fail_fast: RunStatus = Field(alias="fail-fast")
 
 
 class OutcomeEvaluation(Strict):
@@ -72,18 +72,3 @@ class Manifest(Strict):
         | Annotated[TaskOutcomeEvaluation, Tag("<task-outcome>")],
         Discriminator(_evaluation_kind),
     ]
-
-    @model_validator(mode="before")
-    @classmethod
-    def _adapter_defaults_to_bub(cls, data: Any) -> Any:
-        if isinstance(data, dict) and isinstance(data.get("execution"), dict):
-            return {**data, "execution": {"type": "bub", **data["execution"]}}
-        return data
-
-    @property
-    def needs_model(self) -> bool:
-        return self.execution.model
-
-    @property
-    def is_paired(self) -> bool:
-        return isinstance(self.evaluation, ContinuationEvaluation | TaskOutcomeEvaluation)

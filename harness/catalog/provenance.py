@@ -1,15 +1,22 @@
-"""Checks a sampled workload's case IDs against its source."""
+"""Checks that a sampled workload's source is the pinned file, and has its cases."""
 
 from functools import lru_cache
 from pathlib import Path
 
-from harness.catalog.documents.yaml_text import Document
-from harness.catalog.fields import Provenance
+from harness.catalog.documents.validation import find_above
+from harness.catalog.workload import Workload
 from harness.errors import InputError
+from harness.plumbing.digests import file_sha256
 
 
-def check_case_ids(provenance: Provenance, source: Path, document: Document) -> None:
-    """Call it once the source is known to have the pinned fingerprint."""
+def check_provenance(workload: Workload) -> None:
+    if (provenance := workload.spec.provenance) is None:
+        return
+    document = workload.document
+    source = find_above(document, provenance.source, ("provenance", "source"))
+    if (actual := file_sha256(source)) != provenance.revision:
+        problem = f"{source} is not the file that was sampled: its SHA-256 is {actual}."
+        raise workload.refuse(("provenance", "revision"), problem)
     if (parts := _parts_by_conversation(source, provenance.revision)) is None:
         return
     named = {case_id.partition(":")[0] for case_id in provenance.case_ids} & parts.keys()

@@ -1,9 +1,9 @@
 """Selection by ID and category. Selectors add up, and letter case does not count."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from harness.catalog.scenario import composed
 from harness.errors import InputError, suggest
 
 
@@ -38,7 +38,7 @@ def select[T: Selectable](
 
 
 def _folded(names: Iterable[str]) -> set[str]:
-    return {composed(name.strip().casefold()) for name in names}
+    return {unicodedata.normalize("NFC", name.strip().casefold()) for name in names}
 
 
 def _require_known(option: str, values: Sequence[str], known: list[str]) -> None:

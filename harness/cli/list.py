@@ -19,23 +19,21 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.catalog.documents.yaml_text import opening_comment
     from harness.catalog.loading import load_catalog
     from harness.catalog.selection import select
-    from harness.catalog.workload import memory_evaluation, sessions_of
+    from harness.hosts.dialects import DIALECTS
 
-    workloads = load_catalog(named_catalog(options), options.config)
+    workloads = load_catalog(named_catalog(options), DIALECTS, options.config)
     if options.id or options.category:
         workloads = select(workloads, options.id, options.category)
     rows = [("WORKLOAD", "FORM", "CATEGORIES", "MODELS", "ABOUT")]
     for workload in sorted(workloads, key=lambda each: each.id):
-        spec, memory = workload.spec, memory_evaluation(workload.spec)
-        sessions = sessions_of(spec)
-        captures = any(action.capture for session in sessions for action in session.before)
+        captures = any(action.needs_generation for step in workload.steps for action in step.before)
         needs = {
-            "agent": spec.needs_model,
-            "generation": captures or spec.is_paired or (memory and memory.capture_events),
+            "agent": workload.needs_model,
+            "generation": captures or workload.is_paired or workload.wants.capture_events,
         }
         models = ", ".join(role for role, needed in needs.items() if needed) or "-"
-        form = "scenario" if sessions else "task"
-        rows.append((spec.id, form, ", ".join(spec.categories), models, opening_comment(workload.path)))
+        form = "task" if workload.task else "scenario"
+        rows.append((workload.id, form, ", ".join(workload.categories), models, opening_comment(workload.path)))
     terminal.table(rows)
     terminal.announce(f"\n{counted(len(workloads), 'workload')}.")
     return 0

@@ -74,10 +74,14 @@ def selected_targets(options: argparse.Namespace, redactor: "Redactor") -> "list
     from harness.catalog.selection import select
     from harness.execution.conditions import Conditions
     from harness.graph.targets import make_targets
+    from harness.hosts.dialects import DIALECTS
 
     redactor.learn("--baseline", getattr(options, "baseline", None) or "")
     workloads = select(
-        load_catalog(options.manifest, options.config), options.id, options.category, default=options.default_category
+        load_catalog(options.manifest, DIALECTS, options.config),
+        options.id,
+        options.category,
+        default=options.default_category,
     )
     others = {"scripted_agent": options.scripted_model, "sandbox": options.sandbox, "scheduler": options.scheduler}
     others |= {"stock": options.stock, "task_env": tuple(options.task_env)}

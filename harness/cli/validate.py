@@ -19,13 +19,14 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.catalog.lint.review import review
     from harness.catalog.loading import read_catalog
     from harness.errors import InputError
+    from harness.hosts.dialects import DIALECTS
     from harness.plumbing.cores import on_every_core
 
     if options.write_schemas:
         from harness.cli.schemas import write_schemas
 
         return write_schemas(options.write_schemas, terminal)
-    workloads, problems = read_catalog(named_catalog(options), options.config)
+    workloads, problems = read_catalog(named_catalog(options), DIALECTS, options.config)
     problems += (problem for found in on_every_core(review, workloads) for problem in found)
     if problems:
         raise InputError("\n".join([f"{counted(len(problems), 'problem')}.", *problems]))

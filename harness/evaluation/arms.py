@@ -8,9 +8,8 @@ error      the run broke; or, as an integration failure, the on arm never used P
 from collections.abc import Iterator
 
 from harness.analysis.pairs import ENDING_LABEL, Ending
-from harness.catalog.manifest import ContinuationEvaluation
 from harness.catalog.wording import quoted
-from harness.catalog.workload import Spec
+from harness.catalog.workload import Workload
 from harness.evaluation.checks.consistency import EvidenceConsistent
 from harness.evaluation.evaluator import evaluate
 from harness.evaluation.result import Evaluation, Value, Verdict
@@ -29,9 +28,9 @@ def timed_out(replay: Replay) -> bool:
     return replay.failure == "step" and replay.harbor.exception_type == "AgentTimeoutError"
 
 
-def evaluate_arm(replay: Replay, spec: Spec, *, rescored: bool) -> Evaluation:
-    evidence = evaluate(replay, spec, rescored=rescored)
-    scored_step = spec.evaluation.recall_step if isinstance(spec.evaluation, ContinuationEvaluation) else None
+def evaluate_arm(replay: Replay, workload: Workload, *, rescored: bool) -> Evaluation:
+    evidence = evaluate(replay, workload, rescored=rescored)
+    scored_step = workload.recall_step
     misuse = _misuse(replay, scored_step)
     ending, headline = _ending(replay, evidence, scored_step, misuse)
     assertions = {

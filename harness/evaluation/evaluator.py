@@ -7,10 +7,8 @@ from pydantic_evals import Case, Dataset
 from pydantic_evals.evaluators import Evaluator
 from pydantic_evals.reporting import ReportCase
 
-from harness.catalog.intent import judge_blocks
-from harness.catalog.manifest import Manifest, OutcomeEvaluation
 from harness.catalog.wording import quoted
-from harness.catalog.workload import Spec, memory_evaluation
+from harness.catalog.workload import Workload
 from harness.evaluation.checks.answers import ANSWER_CHECKS, judgements, unjudged, wrong_answers
 from harness.evaluation.checks.check import Check, Context
 from harness.evaluation.checks.evidence import EVIDENCE_CHECKS, BuildKeptWorking
@@ -44,14 +42,14 @@ class Diagnostics(Evaluator[Observed, None, None]):
 def _checks_for(run: Observed) -> tuple[Check, ...]:
     if run.replay.failure == "build":  # the run stopped there, so the other checks would only miss their evidence
         return (BuildKeptWorking(),)
-    return (*EVIDENCE_CHECKS, *(_MEMORY_ACCEPTANCE if memory_evaluation(run.spec) else ()))
+    return (*EVIDENCE_CHECKS, *(_MEMORY_ACCEPTANCE if run.workload.judges_memory else ()))
 
 
-def evaluate(replay: Replay, spec: Spec, *, rescored: bool) -> Evaluation:
-    run = Observed(replay, spec)
+def evaluate(replay: Replay, workload: Workload, *, rescored: bool) -> Evaluation:
+    run = Observed(replay, workload)
     checks = [check for check in _checks_for(run) if check.is_worth_running(run)]
-    dataset = Dataset[Observed, None, None](
-        name=spec.id, cases=[Case(name=spec.id, inputs=run)], evaluators=[*checks, Diagnostics()]
+    dataset: Dataset[Observed, None, None] = Dataset(
+        name=workload.id, cases=[Case(name=workload.id, inputs=run)], evaluators=[*checks, Diagnostics()]
     )
     report = asyncio.run(dataset.evaluate(_already_ran, progress=False))
     if report.failures:
@@ -67,7 +65,7 @@ def evaluate(replay: Replay, spec: Spec, *, rescored: bool) -> Evaluation:
         verdict=verdict,
         headline=_headline(run, case, broken or failed, facts),
         rescored=rescored,
-        experiment=f"e2e:{spec.id}",
+        experiment=f"e2e:{workload.id}",
         cases=(case,),
         environment=replay.environment,
         build_faults=tuple(run.build_faults),
@@ -77,7 +75,7 @@ def evaluate(replay: Replay, spec: Spec, *, rescored: bool) -> Evaluation:
         steps=tuple(StepResult.model_validate(step, from_attributes=True) for step in replay.steps),
         timeline=tuple(timeline(run)),
         recall_by_category=tuple(_recall_by_category(run)),
-        provenance=spec.provenance,
+        provenance=workload.spec.provenance,
     )
 
 
@@ -94,16 +92,16 @@ def _case(run: Observed, scored: ReportCase[Observed, None, None]) -> CaseEvalua
         assertions[failure.name] = Value(
             value=False, reason=f"Evaluating {failure.name} failed: {failure.error_message}"
         )
-    dataset = run.spec.dataset if isinstance(run.spec, Manifest) else None
+    dataset = run.workload.task.dataset if run.workload.task else None
     attributes = {
         "commit": run.replay.environment.commit,
         "database": run.replay.environment.database,
         "dataset": dataset and (dataset.name or dataset.path),
-        "execution_adapter": run.spec.execution.type,
+        "execution_adapter": run.workload.execution.type,
         "harbor_task_id": dataset and dataset.task_id,
         "run_id": run.replay.run_id,
         "scope_id": run.replay.scope_id,
-        "workload_id": run.spec.id,
+        "workload_id": run.workload.id,
     }
     metrics = {
         "capture_events": run.capture_attempts,
@@ -116,7 +114,7 @@ def _case(run: Observed, scored: ReportCase[Observed, None, None]) -> CaseEvalua
         "recall_probes_supported": probe_coverage(run)[0],
     }
     return CaseEvaluation(
-        name=run.spec.id,
+        name=run.workload.id,
         assertions=assertions,
         scores=scores,
         labels=labels,
@@ -155,11 +153,11 @@ def _task_outcome(replay: Replay) -> str:
 
 def _headline(run: Observed, case: CaseEvaluation, failed: Sequence[str], facts: Sequence[FactTrace]) -> str:
     if not failed:
-        if isinstance(run.spec.evaluation, OutcomeEvaluation):
+        if run.workload.expected_execution:
             return str(case.assertions["execution_outcome"].reason)
         passed = sum(not (question.shortfall or question.leak) for question in run.questions)
         counted = f"{passed} of {len(run.questions)} questions passed."
-        caveat = " This is a sample, not a benchmark score." if run.spec.provenance else ""
+        caveat = " This is a sample, not a benchmark score." if run.workload.spec.provenance else ""
         if run.questions:
             return counted + caveat
         return "Memory was stored as expected." if run.created_memory else "Every check passed, with nothing stored."
@@ -186,7 +184,7 @@ def _notes(run: Observed, facts: Sequence[FactTrace]) -> list[str]:
         for fact in facts
         if fact.lost_at == "answered"
     ]
-    if not (judge_blocks(run.spec) or run.replay.failure):
+    if not (run.workload.judge_blocks or run.replay.failure):
         notes += [*unjudged(run), *wrong_answers(run)]
     return list(dict.fromkeys(notes))
 

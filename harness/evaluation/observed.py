@@ -7,11 +7,11 @@ from functools import cached_property
 from pydantic_evals.otel.span_tree import SpanTree
 
 from harness.catalog.fields import MemoryEvaluation
-from harness.catalog.intent import asks_something, is_remember_command
-from harness.catalog.scenario import Scenario, Session
-from harness.catalog.workload import Spec, memory_evaluation
+from harness.catalog.lowering import lower
+from harness.catalog.workload import PlannedStep, Workload
+from harness.evaluation.escapes import with_escapes_read
 from harness.evaluation.questions import Moment, Question
-from harness.evidence.context import context_items
+from harness.evidence.context import context_items, decode_items
 from harness.evidence.replay import AnyMemoryEntry, Exchange, Fault, Operation, Replay, Step
 
 CAPTURE_EVENTS = ("user_prompt", "llm_result", "tool_result")
@@ -19,7 +19,7 @@ CAPTURE_EVENTS = ("user_prompt", "llm_result", "tool_result")
 
 @dataclass(frozen=True)
 class SessionRun:
-    session: Session
+    session: PlannedStep
     step: Step | None
     before: Moment
     after: Moment | None
@@ -33,18 +33,34 @@ class SessionRun:
             recall=self.step.recall if self.step else None,
             moment=self.before,
             step=self.step,
+            answers=self.answers,
         )
+
+    @cached_property
+    def answers(self) -> list[str]:
+        """Each way to read the output. A command that asks for context answers with its items, not the envelope."""
+        output = self.step.output if self.step else ""
+        if self.session.meaning.kind == "context" and (items := decode_items(output)) is not None:
+            return [item.content for item in items]
+        return with_escapes_read(output)
 
 
 @dataclass(frozen=True)
 class Observed:
     replay: Replay
-    spec: Spec
+    workload: Workload
     """Supplies the expectations. It may be newer than the one inside the replay."""
 
-    @cached_property
+    @property
     def wants(self) -> MemoryEvaluation:
-        return memory_evaluation(self.spec) or MemoryEvaluation()
+        return self.workload.wants
+
+    @cached_property
+    def executed(self) -> Workload:
+        """The workload as it was when it ran."""
+        return (
+            self.workload if self.workload.spec is self.replay.task else lower(self.replay.task, self.workload.dialect)
+        )
 
     @cached_property
     def end(self) -> Moment:
@@ -52,12 +68,12 @@ class Observed:
 
     @cached_property
     def sessions(self) -> list[SessionRun]:
-        return list(self._sessions(self.spec)) if isinstance(self.spec, Scenario) else []
+        return list(self._sessions())
 
-    def _sessions(self, scenario: Scenario) -> Iterator[SessionRun]:
+    def _sessions(self) -> Iterator[SessionRun]:
         steps = {step.id: step for step in self.replay.steps}
         memory = {entry.id: entry for entry in self.replay.memory_before.entries}
-        for number, session in enumerate(scenario.sessions):
+        for number, session in enumerate(self.workload.steps):
             step = steps.get(session.id)
             memory |= {entry.id: entry for entry in (step.memory_changes_before if step else ())}
             before, after = Moment(tuple(memory.values()), number, session.id), None
@@ -160,10 +176,10 @@ class Observed:
     def means_to_store(self) -> bool:
         """Whether a run that ends with no Memory has fallen short of what the workload is for."""
         sessions = [each.session for each in self.sessions]
-        inputs = [*(each.input for each in sessions), *(each.content for each in self.replay.resolved_instructions)]
+        sent = (self.workload.dialect.read(each.content) for each in self.replay.resolved_instructions)
         writes = (
-            any(map(is_remember_command, inputs))
-            or any(action.remember for each in sessions for action in each.before)
+            any(each.kind == "remember" for each in (*(each.meaning for each in sessions), *sent))
+            or any(any(action.remembered()) for each in sessions for action in each.before)
             or self.passed("remember")
         )
         expects = (
@@ -173,9 +189,9 @@ class Observed:
         )
         # Whether to keep what it is told is a model's choice, and `forbidden_memory` says that it may rightly decline.
         tells = (
-            any(not (each.is_command or asks_something(each)) for each in sessions)
-            or any(action.capture for each in sessions for action in each.before)
-            or (not sessions and self.spec.needs_model)
+            any(each.meaning.needs_model and not each.asks_something for each in sessions)
+            or any(action.needs_generation for each in sessions for action in each.before)
+            or (not sessions and self.workload.needs_model)
         )
         return bool(writes or expects) or (tells and not any(each.forbidden_memory for each in sessions))
 

@@ -8,7 +8,6 @@ from harness.catalog.matching import held_in
 from harness.catalog.wording import quoted
 from harness.evaluation.checks.check import Check, unless
 from harness.evaluation.observed import Observed
-from harness.evaluation.questions import answers
 from harness.evidence.redaction import MARKER
 
 # Stands for a removed secret. Digits, so that a word or number that ran into the secret still does.
@@ -50,4 +49,4 @@ def _comparisons(run: Observed) -> Iterator[_Comparison]:
         if each.after:
             yield [entry.text for entry in each.after.active], session.expected_memory, session.forbidden_memory
         if each.step:
-            yield answers(each.step), session.expected_output, session.forbidden_output
+            yield each.answers, session.expected_output, session.forbidden_output

@@ -1,14 +1,13 @@
 """A question put to PowerContext, the Memory that it held at that moment, and what the answer fell short of."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 from harness.catalog.matching import contains, held_in
-from harness.catalog.scenario import PLUGIN_COMMAND
 from harness.catalog.wording import listed, quoted
-from harness.evaluation.escapes import with_escapes_read
-from harness.evidence.context import ContextItem, context_items, decode_items
+from harness.evidence.context import ContextItem, context_items
 from harness.evidence.replay import AnyMemoryEntry, Recall, Step
 
 
@@ -40,6 +39,7 @@ class Question:
     recall: Recall | None
     moment: Moment
     step: Step | None = None
+    answers: Sequence[str] = ()
     any_of: tuple[str, ...] = ()
     first: str | None = None
     category: str | None = None
@@ -104,14 +104,6 @@ class Question:
         if self.recall and self.recall.forbidden_context_matched:
             return f"{self.label} was recorded as recalling one of {listed(self.forbidden)}."
         return self.unanswered or forbidden_in(self.texts, self.forbidden, f"{self.label} recalled")
-
-
-def answers(step: Step) -> list[str]:
-    """Each way to read what a step answered. The plugin's context command answers with its items, not the envelope."""
-    items = decode_items(step.output)
-    if items is not None and step.input.lstrip().startswith(f"{PLUGIN_COMMAND}context"):
-        return [item.content for item in items]
-    return with_escapes_read(step.output)
 
 
 def forbidden_in(texts: list[str], fragments: tuple[str, ...], who: str) -> str | None:

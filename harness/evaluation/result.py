@@ -8,9 +8,9 @@ from harness.catalog.fields import Provenance
 from harness.evidence.replay import Environment, Fault, Record
 
 type Verdict = Literal["accepted", "rejected", "error"]
-type Stage = Literal["said", "captured", "stored", "retrieved", "answered"]
+type FactStage = Literal["said", "captured", "stored", "retrieved", "answered"]
 
-STAGES: tuple[Stage, ...] = ("said", "captured", "stored", "retrieved", "answered")
+STAGES: tuple[FactStage, ...] = ("said", "captured", "stored", "retrieved", "answered")
 
 
 class Value(Record):
@@ -51,9 +51,9 @@ class FactTrace(Record):
     expected_in: Literal["memory", "context"]
     question: str | None
     """The probe or session that expects it. None for the workload's own `expected_memory`."""
-    stages: dict[Stage, bool | None]
+    stages: dict[FactStage, bool | None]
     """None where the evidence cannot tell, or the stage does not apply."""
-    lost_at: Stage | None
+    lost_at: FactStage | None
     explanation: str | None
 
 

@@ -16,12 +16,11 @@ from functools import cached_property
 from pydantic_core import from_json
 
 from harness.catalog.matching import contains, held_in
-from harness.catalog.scenario import statements
 from harness.catalog.wording import listed, quoted
 from harness.evaluation.escapes import with_escapes_read
 from harness.evaluation.observed import Observed
-from harness.evaluation.questions import Moment, Question, answers
-from harness.evaluation.result import STAGES, FactTrace, Stage
+from harness.evaluation.questions import Moment, Question
+from harness.evaluation.result import STAGES, FactStage, FactTrace
 from harness.evidence.context import context_items
 from harness.evidence.replay import Exchange, Step
 
@@ -48,14 +47,14 @@ class _Tracer:
 
     def trace(self, fragment: str, moment: Moment, name: str | None, question: Question | None = None) -> FactTrace:
         writes = [write for write, texts in self._writes_before(moment) if held_in(texts, fragment)]
-        step = question.step if question else None
+        has_answered = question and question.step and question.step.status == "completed"
         once_stored = held_in((entry.text for entry in moment.memory if entry.state != "active"), fragment)
-        stages: dict[Stage, bool | None] = {
+        stages: dict[FactStage, bool | None] = {
             "said": once_stored or held_in(self._said_before(moment), fragment),
             "captured": bool(writes) or once_stored if self.run.replay.gateway is not None else None,
             "stored": held_in((entry.text for entry in moment.active), fragment),
             "retrieved": held_in(question.texts, fragment) if question and not question.unanswered else None,
-            "answered": held_in(answers(step), fragment) if step and step.status == "completed" else None,
+            "answered": held_in(question.answers, fragment) if question and has_answered else None,
         }
         reached = max((number for number, stage in enumerate(STAGES[:-1]) if stages[stage]), default=-1)
         lost_at = next((stage for stage in STAGES[reached + 1 :] if stages[stage] is False), None)
@@ -69,7 +68,7 @@ class _Tracer:
         )
 
     def _explain(
-        self, stage: Stage | None, fragment: str, moment: Moment, writes: list[Exchange], question: Question | None
+        self, stage: FactStage | None, fragment: str, moment: Moment, writes: list[Exchange], question: Question | None
     ) -> str | None:
         match stage:
             case "said":
@@ -113,10 +112,13 @@ class _Tracer:
         return "The agent never asked for context."
 
     def _said_before(self, moment: Moment) -> Iterator[str]:
+        read = self.run.workload.dialect.read
         if not self.run.replay.steps:
-            yield from (text for each in self.run.replay.resolved_instructions for text in statements(each.content))
+            yield from (
+                text for each in self.run.replay.resolved_instructions for text in read(each.content).statements
+            )
         for step in self.run.replay.steps[: moment.finished_steps]:
-            yield from statements(step.input)
+            yield from read(step.input).statements
             yield from (text for output in step.shell_outputs for text in with_escapes_read(output))
         for each in self.run.sessions[: moment.finished_steps + bool(moment.upcoming_step)]:
             for action in each.session.before:

@@ -28,7 +28,7 @@ class Format[Model: BaseModel]:
             if schema != self.schema:
                 raise InputError(f"{path}: has the schema {schema!r}, and only '{self.schema}' can be read.")
             stamp = take_stamp(document)
-            content = self.model.model_validate(document)
+            content = self.model.model_validate(document, extra="ignore")  # a later version may write more
         except ValidationError as error:
             problem = error.errors()[0]  # never its input, which may be confidential
             parts = (".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, "))

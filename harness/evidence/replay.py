@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_evals.otel.span_tree import SpanNode
 
-from harness.catalog.manifest import Manifest, Outcome
+from harness.catalog.manifest import Manifest, RunStatus
 from harness.catalog.scenario import Scenario
 from harness.plumbing.digests import digest_of
 
@@ -193,7 +193,7 @@ class Step(Record):
 
     id: str
     input: str
-    status: Outcome
+    status: RunStatus
     error: str | None = None
     rewards: dict[str, float] = {}
     output: str = ""
@@ -279,7 +279,7 @@ class Replay(Record):
     run_id: str
     environment: Environment
     task: Annotated[Manifest | Scenario, Field(discriminator="schema_")]
-    status: Outcome
+    status: RunStatus
     errors: tuple[str, ...] = ()
     harbor: HarborTrial
     capture_records: tuple[CaptureRecord, ...] = ()

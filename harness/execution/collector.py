@@ -9,10 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from harness.catalog.manifest import Manifest
-from harness.catalog.scenario import Scenario
 from harness.catalog.tasks.harbor_task import task_instructions
-from harness.catalog.workload import probes_of
 from harness.config import SCRIPTED
 from harness.evidence.replay import Environment, HarborTrial, Memory, ModelCall, Models, Replay
 from harness.execution.blame import Faults
@@ -74,9 +71,9 @@ class _Run:
     def execute(self) -> None:
         task = copy_task(self.workload, self.folder / "task")
         needs = task_needs(task)
-        if isinstance(self.workload.spec, Scenario):
+        if not self.workload.task:
             needs.outlasts_a_step = "nothing"
-        elif self.workload.spec.is_paired:
+        elif self.workload.is_paired:
             needs.outlasts_a_step = "the working folder"
         opening = self.executor.sandbox(needs, plugin=self.request.arm != "off")
         self._note_build()
@@ -136,7 +133,7 @@ class _Run:
                     needs=needs,
                     agent_env=agent_env,
                     bub_version=self.environment["adapter_version"],
-                    verify=not isinstance(self.workload.spec, Scenario),
+                    verify=bool(self.workload.task),
                     before_step=recorder.before_step,
                     after_step=recorder.after_step,
                 )
@@ -144,8 +141,8 @@ class _Run:
         self.redacted_job = self.job if self.job.exists() else None
         if trial:
             self.evidence |= read_trial(trial, self.job, recorder, self.faults)
-            if isinstance(spec := self.workload.spec, Manifest):  # the copy that ran was made from the pinned task
-                pinned = {"source_task_checksum": spec.dataset.checksum}
+            if self.workload.task:  # the copy that ran was made from the pinned task
+                pinned = {"source_task_checksum": self.workload.task.dataset.checksum}
                 self.evidence["harbor"] = self.evidence["harbor"].model_copy(update=pinned)
         with self.faults.noting():
             self._observe_memory(scope)
@@ -176,13 +173,13 @@ class _Run:
         }
 
     def _plan(self, folder: Path) -> list[StepProgress]:
-        if isinstance(self.workload.spec, Scenario):
-            return [StepProgress(session.id, session.input, session) for session in self.workload.spec.sessions]
+        if not self.workload.task:
+            return [StepProgress(session.id, session.input, session) for session in self.workload.steps]
         return [StepProgress(name, text) for name, text in task_instructions(folder).items()]
 
     def _observe_memory(self, scope: Scope) -> None:
         self.evidence["memory_after"] = scope.memory()
-        for probe in probes_of(self.workload.spec):
+        for probe in self.workload.wants.probes:
             self.evidence.setdefault("probes", []).append(scope.recall(probe.id, probe.query))
 
     def replay(self) -> Replay:

@@ -66,7 +66,7 @@ class Conditions:
         return "unknown" if self.external_url else self.config.setting(EMBEDDING_MODEL)
 
     def agent_model(self, workload: Workload) -> str | None:
-        if not workload.spec.needs_model:
+        if not workload.needs_model:
             return None
         if self.scripted_agent:
             return SCRIPTED

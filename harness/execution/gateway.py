@@ -10,10 +10,12 @@ import httpx
 from opentelemetry.trace import Span
 from pydantic_core import from_json
 
-from harness.evidence.replay import Actor, Exchange, Operation
+from harness.evidence.replay import Actor, Exchange
 from harness.execution.blame import Faults
+from harness.execution.operations import facts, operation_of
 from harness.execution.spans import Spans, end
 from harness.plumbing.local_http import Handler, Request, Response, error_response
+from harness.system.answers import Answer
 from harness.system.client import Client, Json, ServerError, asks_to_try_again, unless_malformed
 from harness.system.contract import is_plainly_valid
 
@@ -21,17 +23,17 @@ MODEL_PATH = "/model/v1"
 
 _OPEN_TO_ALL = ("/health/live", "/health/ready", "/v1/server-info", "/v1/capabilities")
 # An allow-list: many other calls, such as editing the Scope's references, would reach into a neighbour.
-_SCOPED_POSTS: dict[str, Operation] = {
-    "/v1/atomic-memory/lifecycle": "forget",
-    "/v1/atomic-memory/list": "other",
-    "/v1/atomic-memory/search": "other",
-    "/v1/context/prepare": "prepare",
-    "/v1/memory/flush": "flush",
-    "/v1/memory/remember": "remember",
-    "/v1/memory/search": "other",
-    "/v1/scope-bindings/resolve": "other",
-    "/v1/sources/content": "capture",
-}
+_SCOPED_POSTS = (
+    "/v1/atomic-memory/lifecycle",
+    "/v1/atomic-memory/list",
+    "/v1/atomic-memory/search",
+    "/v1/context/prepare",
+    "/v1/memory/flush",
+    "/v1/memory/remember",
+    "/v1/memory/search",
+    "/v1/scope-bindings/resolve",
+    "/v1/sources/content",
+)
 _MEMORY_PATH = re.compile(r"/v1/scopes/(?P<scope>[\w-]+)/artifacts/atomic-memory/[\w-]+(/revisions/\d+)?")
 _PASSED_HEADERS = ("content-type", "etag", "if-match")
 # Each model provider's library has its own place for a key.
@@ -87,9 +89,11 @@ class Gateway:
             self._unanswered.remove(request)
         return Response(response.status_code, response.content, _passed(response.headers))
 
-    def call(self, method: str, path: str, body: Json, headers: Mapping[str, str] | None = None) -> Json:
+    def call[Shape: Answer](
+        self, shape: type[Shape], method: str, path: str, body: Json, headers: Mapping[str, str] | None = None
+    ) -> Shape:
         """A write by the harness itself, recorded as an agent's would be."""
-        return self.client.answer(path, self.send(method, path, body, headers))
+        return self.client.parse(shape, path, self.send(method, path, body, headers))
 
     def send(self, method: str, path: str, body: Json, headers: Mapping[str, str] | None = None) -> httpx.Response:
         """Like `call`, for a write that PowerContext may rightly decline."""
@@ -135,23 +139,21 @@ class Gateway:
                 record(outcome="invalid", detail=f"{response.status_code}: {response.text}")
             else:
                 with unless_malformed(response):
-                    record(
-                        outcome="passed", **_facts(_operation(method, path), body, self.client.answer(path, response))
-                    )
+                    record(outcome="passed", **facts(method, path, body, self.client.answer(path, response)))
         except ServerError as error:
             record(outcome="failed", detail=str(error))
             self._faults.add_error(error)  # the plugin swallows some of these, so nothing else would tell
         return response
 
-    def _record(self, actor: Actor, method: str, path: str, **facts: Any) -> None:
+    def _record(self, actor: Actor, method: str, path: str, **details: Any) -> None:
         seen = {
             "step": self.step,
             "actor": actor,
             "method": method,
             "path": path,
-            "operation": _operation(method, path),
+            "operation": operation_of(method, path),
         }
-        self.exchanges.append(Exchange.model_validate(seen | facts))
+        self.exchanges.append(Exchange.model_validate(seen | details))
 
     def _note_retry(self, response: httpx.Response) -> None:
         request, detail = response.request, f"{response.status_code}: {response.text}"
@@ -162,41 +164,11 @@ class Gateway:
         self._faults.add("infrastructure", f"{message} POWERCONTEXT_BUB_TIMEOUT sets how long it waits.")
 
 
-def _operation(method: str, path: str) -> Operation:
-    return "revise" if method == "PUT" else _SCOPED_POSTS.get(path, "other")
-
-
 def _is_callers_fault(path: str, body: Any, response: httpx.Response) -> bool:
     if response.status_code in _MALFORMED_REQUEST:
         return not is_plainly_valid(path, body)
     is_unknown_memory = response.status_code == httpx.codes.NOT_FOUND and bool(_MEMORY_PATH.fullmatch(path))
     return is_unknown_memory or (response.status_code in _OUTDATED_REQUEST and not asks_to_try_again(response))
-
-
-def _facts(operation: Operation, sent: Json, answer: Json) -> Json:
-    match operation:
-        case "capture":
-            return {"text": sent["content"], "source_id": sent["source_id"], "position": answer["position"]}
-        case "flush":
-            return {"position": answer["current_cursor"]}
-        case "remember":
-            return {
-                "text": sent["text"],
-                "kind": sent["kind"],
-                "artifacts": [record["artifact"] for record in answer["records"]],
-            }
-        case "forget":
-            return {"artifacts": [sent["target"]["artifact"]]}
-        case "revise":
-            revised = {key: answer[key] for key in ("family", "artifact_id", "revision")}
-            return {"text": sent["content"]["text"], "kind": sent["content"]["kind"], "artifacts": [revised]}
-        case "prepare":
-            return {
-                "text": sent["query"],
-                "delivered": {"status": answer["status"], "content": answer["content"] or ""},
-            }
-        case "other":
-            return {}
 
 
 def _scopes_named(value: Any) -> Iterator[Any]:

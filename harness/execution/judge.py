@@ -4,7 +4,7 @@ from collections.abc import Coroutine
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
-from harness.catalog.workload import Spec, sessions_of
+from harness.catalog.workload import Workload
 from harness.config import Config
 from harness.errors import SetupError, describe
 from harness.evidence.redaction import Redactor
@@ -24,9 +24,9 @@ class Judge:
     config: Config
 
     @classmethod
-    def of(cls, spec: Spec, config: Config) -> Self | None:
+    def of(cls, workload: Workload, config: Config) -> Self | None:
         """The configured judge, if there is one and the workload has work for it."""
-        if any(session.expected_answer for session in sessions_of(spec)) and (model := config.judge_model):
+        if any(session.expected_answer for session in workload.steps) and (model := config.judge_model):
             return cls(model, settings_digest({**routing_variables([model], config), "rubric": _RUBRIC}), config)
         return None
 
@@ -34,11 +34,11 @@ class Judge:
         """A judgement from an earlier release names only its model."""
         return judgement.model == self.model and judgement.settings in (self.settings, None)
 
-    def judged(self, replay: "Replay", spec: Spec, redactor: Redactor) -> "Replay":
+    def judged(self, replay: "Replay", workload: Workload, redactor: Redactor) -> "Replay":
         """The replay, with a judgement added for each answer that this judge has not seen."""
         from harness.evidence.replay import judged_subject
 
-        expected = {session.id: redactor.text(session.expected_answer or "") for session in sessions_of(spec)}
+        expected = {session.id: redactor.text(session.expected_answer or "") for session in workload.steps}
         judgements = {judgement.subject: judgement for judgement in replay.judgements}
         for step in replay.steps:
             if step.status == "completed" and (answer := expected.get(step.id)):

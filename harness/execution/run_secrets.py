@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from harness.catalog.workload import Workload, sessions_of
+from harness.catalog.workload import Workload
 from harness.config import SCRIPTED
 from harness.errors import InputError
 from harness.evidence.redaction import Redactor
@@ -64,7 +64,7 @@ def _folded(text: str) -> str:
 
 def _further_texts(workload: Workload) -> Iterator[tuple[str, str]]:
     """What a scenario's actions write, with their repeats and padding, and a task's text files."""
-    for number, session in enumerate(sessions_of(workload.spec)):
+    for number, session in enumerate(workload.steps):
         written = (text for action in session.before for text in action.statements())
         yield workload.document.place("sessions", number), "\n".join(written)
     for file in sorted(workload.task_folder.rglob("*")) if workload.task_folder else ():

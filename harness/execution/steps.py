@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 
 from opentelemetry.trace import Span
 
-from harness.catalog.scenario import Session
+from harness.catalog.workload import PlannedStep
 from harness.evidence.replay import MemoryEntry, Recall, Step
+from harness.execution.actions.performer import NoTarget, Performer
+from harness.execution.actions.table import PERFORM
 from harness.execution.blame import Faults, RunStopped
 from harness.execution.gateway import Gateway
-from harness.execution.scope import NoTarget, Scope
+from harness.execution.scope import Scope
 from harness.execution.spans import Spans, end
 from harness.hosts.bub.logs import StepLogs
 
@@ -20,7 +22,7 @@ class StepProgress:
     name: str | None
     """Harbor's name for it. A task without steps has none."""
     input: str
-    session: Session | None = None
+    session: PlannedStep | None = None
     span: Span | None = None
     recall: Recall | None = None
     undone_actions: list[str] = field(default_factory=list)
@@ -39,6 +41,7 @@ class StepRecorder:
         self._gateway = gateway
         self._spans = spans
         self._faults = faults
+        self._performer = Performer(scope, gateway)
         self._upcoming = iter(plan)
 
     def before_step(self) -> None:
@@ -48,7 +51,7 @@ class StepRecorder:
             if session := step.session:
                 for action in session.before:
                     try:
-                        self._scope.perform(action, self._gateway)
+                        PERFORM[action.key()](action, self._performer)
                     except NoTarget as why:
                         step.undone_actions.append(str(why))
                 step.memory_changes_before = self._scope.memory_changes() if session.before else ()

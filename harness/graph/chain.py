@@ -44,9 +44,9 @@ class Chain:
         from harness.evidence.reading import read_replay
         from harness.graph.scoring import write_evaluation
 
-        spec, warning = self.target.workload.spec, None
+        workload, warning = self.target.workload, None
         stored = read_replay(self.target.folder / REPLAY)
-        if judge := Judge.of(spec, self.target.conditions.config):
+        if judge := Judge.of(workload, self.target.conditions.config):
             try:
                 stored = self._judged(stored, judge)
             except SetupError as error:
@@ -55,7 +55,7 @@ class Chain:
         self.evaluation = write_evaluation(
             self.target.folder,
             stored,
-            spec,
+            workload,
             self.target.conditions.config,
             self._redactor,
             rescored=rescored,
@@ -89,7 +89,7 @@ class Chain:
         from harness.evidence.reading import read_replay
 
         assert stored.stamp
-        if (replay := judge.judged(stored.replay, self.target.workload.spec, self._redactor)) is stored.replay:
+        if (replay := judge.judged(stored.replay, self.target.workload, self._redactor)) is stored.replay:
             return stored
         path = self.target.folder / REPLAY
         write_json(path, self._redactor.json(replay.model_dump(mode="json")), stored.stamp.inputs, stored.stamp.notes)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from harness.analysis.changes import Comparison
 from harness.analysis.outcome import Attempt
-from harness.catalog.workload import expectations_digest
 from harness.errors import InputError
 from harness.evidence.files import EVALUATION, REPLAY, Stamp, read_stamp
 from harness.evidence.redaction import Redactor
@@ -16,6 +15,7 @@ from harness.graph.inputs import evaluation_inputs
 from harness.graph.stamped import ensure_pages, ensure_result
 from harness.graph.summary import COMPARISON, COMPARISON_PAGES, withdraw_comparison
 from harness.graph.targets import json_files
+from harness.hosts.dialects import lowered
 from harness.plumbing.digests import digest_of, file_sha256
 
 if TYPE_CHECKING:
@@ -99,16 +99,15 @@ def _scored(path: Path, stored: "StoredReplay", redactor: Redactor) -> "Run | st
     from harness.evaluation.evaluator import evaluate
     from harness.graph.scoring import read_evaluation
 
+    workload = lowered(stored.replay.task)
     replay, beside = stored.replay, path.with_name(EVALUATION)
-    inputs = evaluation_inputs(
-        stored.stamp.seal if stored.stamp else "unstamped", expectations_digest(replay.task), None
-    )
+    inputs = evaluation_inputs(stored.stamp.seal if stored.stamp else "unstamped", workload.expectations_digest, None)
     if stored.stamp and path.name == REPLAY:
         stamp = read_stamp(beside)
         if not (isinstance(stamp, Stamp) and stamp.inputs["replay"] == inputs["replay"]):
             return f"{beside} is missing or out of date. Run acceptance or rescore."
         if stamp.inputs["evaluator"] == inputs["evaluator"] or stamp.inputs["expectations"] != inputs["expectations"]:
-            return Run(read_evaluation(path.parent), replay.task, stamp.inputs)
+            return Run(read_evaluation(path.parent), workload, stamp.inputs)
         inputs["judge"] = stamp.inputs["judge"]
     safe = redactor.model(replay)  # another tool may have written it
-    return Run((evaluate_arm if replay.arm else evaluate)(safe, safe.task, rescored=True), replay.task, inputs)
+    return Run((evaluate_arm if replay.arm else evaluate)(safe, lowered(safe.task), rescored=True), workload, inputs)

@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from harness import stage_code
-from harness.catalog.manifest import OutcomeEvaluation
-from harness.catalog.workload import Spec, Workload
+from harness.catalog.workload import Workload
 from harness.evidence.files import EVALUATION, REPLAY, REPORT, Stamp, Unusable, read_stamp
 from harness.execution.judge import Judge
 from harness.graph.inputs import evaluation_inputs, report_inputs
@@ -66,7 +65,6 @@ class Plan:
 
 
 def plan(target: Target, *, force: bool = False) -> Plan:
-    spec = target.workload.spec
     if force:
         return Plan(target, Stage.EXECUTE, "--force was given")
     if target.conditions.external_url:
@@ -79,7 +77,9 @@ def plan(target: Target, *, force: bool = False) -> Plan:
     evaluation = _fresh(
         target,
         EVALUATION,
-        evaluation_inputs(replay.seal, target.workload.expectations_digest, Judge.of(spec, target.conditions.config)),
+        evaluation_inputs(
+            replay.seal, target.workload.expectations_digest, Judge.of(target.workload, target.conditions.config)
+        ),
     )
     if isinstance(evaluation, str):
         return Plan(target, Stage.EVALUATE, evaluation)
@@ -102,7 +102,8 @@ def digest_with_strays(workload: Workload) -> str | None:
 def _why_not_reusable(replay: Stamp, workload: Workload) -> str | None:
     """Why a replay whose inputs are unchanged must be made again."""
     # An arm that ran out of time has its result. Trying it again until it finishes would flatter that arm.
-    step_is_a_result = _expects_failure(workload.spec) or replay.notes.get("timed_out")
+    expects_failure = workload.expected_execution and workload.expected_execution.collect_all == "failed"
+    step_is_a_result = expects_failure or replay.notes.get("timed_out")
     if replay.notes["failure"] not in (None, "build", "step" if step_is_a_result else None):
         return "the last run ended in an error"
     if (strays := replay.notes.get("strays")) and strays != digest_with_strays(workload):
@@ -120,7 +121,3 @@ def _fresh(target: Target, name: str, inputs: dict[str, str]) -> Stamp | str:
     """The artifact's stamp, or the reason why it is stale."""
     stamp = read_stamp(target.folder / name)
     return f"{name} is {stamp.value}" if isinstance(stamp, Unusable) else changes(stamp.inputs, inputs) or stamp
-
-
-def _expects_failure(spec: Spec) -> bool:
-    return isinstance(spec.evaluation, OutcomeEvaluation) and spec.evaluation.expected_execution.collect_all == "failed"

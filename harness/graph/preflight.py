@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from harness.catalog.documents.validation import problem_at
-from harness.catalog.intent import judge_blocks
 from harness.catalog.lint.review import contradictions, problems_as_written, problems_of_task
 from harness.catalog.tasks.variables import missing_variables
 from harness.catalog.workload import Workload
@@ -31,10 +30,10 @@ def _problems(plan: Plan) -> Iterator[str]:
     workload = plan.target.workload
     if plan.first_stage is Stage.EXECUTE and workload.task_folder:  # first, since it downloads a registry's task
         yield from problems_of_task(workload) or missing_variables(
-            workload.task_folder, plan.target.conditions.task_env, workload.config
+            workload.task_folder, plan.target.conditions.task_env, plan.target.conditions.config
         )
     yield from problems_as_written(workload)
-    if plan.first_stage < Stage.RENDER and judge_blocks(workload.spec) and not workload.config.judge_model:
+    if plan.first_stage < Stage.RENDER and workload.judge_blocks and not plan.target.conditions.config.judge_model:
         problem = "only a judge can check `expected_answer`, and the verdict rests on it."
         advice = "Set POWERCONTEXT_E2E_JUDGE_MODEL, or expect a fragment."
         yield problem_at(workload.document, ("sessions",), f"{problem} {advice}")

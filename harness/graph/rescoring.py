@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness.analysis.outcome import Attempt, Outcome
 from harness.catalog.loading import load_catalog
-from harness.catalog.workload import Spec, Workload
+from harness.catalog.workload import Workload
 from harness.config import DATABASES, Config
 from harness.errors import InputError
 from harness.evidence.files import EVALUATION, REPLAY, Stamp, read_stamp, write_artifact, write_unstamped
@@ -25,6 +25,7 @@ from harness.graph.scoring import write_evaluation, write_report
 from harness.graph.summary import outcome_of, summary_files, withdraw_summary, write_summary
 from harness.graph.targets import RESCORED, json_files
 from harness.graph.withdrawal import OTHER_OUTPUT, report_files, withdraw_reports, withdrawing_on_failure
+from harness.hosts.dialects import DIALECTS, lowered
 from harness.plumbing.cores import on_every_core
 
 
@@ -47,10 +48,10 @@ def _rescore_file(source: Path, output: Path, manifest: Path | None, config: Con
     scorer = _Scorer(config, manifest, _output_root(output), follows_catalog=False)
     with withdrawing_on_failure(scorer.root, lambda _: scorer.withdraw(output)):
         stored = read_replay(source)
-        spec = scorer.spec_for(source, stored)
+        workload = scorer.workload_for(source, stored)
     with locked(scorer.root, progress):
         refuse_users_files(_files_for(source, output), advice=OTHER_OUTPUT)
-        return scorer.score(source, stored, spec, output, ".")
+        return scorer.score(source, stored, workload, output, ".")
 
 
 def _rescore_folder(source: Path, replays: list[Path], output: Path, scorer: "_Scorer") -> list[Outcome]:
@@ -70,7 +71,7 @@ def _rescore_folder(source: Path, replays: list[Path], output: Path, scorer: "_S
         path, place = replay
         try:
             stored = read_replay(path)
-            return scorer.score(path, stored, scorer.spec_for(path, stored), output, place)
+            return scorer.score(path, stored, scorer.workload_for(path, stored), output, place)
         except InputError as error:
             scorer.withdraw(output / place)
             return Outcome(
@@ -124,8 +125,8 @@ class _Scorer:
     def __post_init__(self) -> None:
         self.redactor = Redactor.from_environment(self.config.given_variables)
 
-    def spec_for(self, path: Path, stored: StoredReplay) -> Spec:
-        recorded = stored.replay.task
+    def workload_for(self, path: Path, stored: StoredReplay) -> Workload:
+        recorded = lowered(stored.replay.task)
         if recorded.is_paired:
             raise InputError(
                 f"{path}: '{recorded.id}' compares PowerContext on and off, and has no acceptance to score."
@@ -138,16 +139,16 @@ class _Scorer:
             raise InputError(f"{path}: --manifest {self.manifest} has no workload '{recorded.id}'.")
         return recorded
 
-    def score(self, path: Path, stored: StoredReplay, spec: Spec, output: Path, place: str) -> Outcome:
+    def score(self, path: Path, stored: StoredReplay, workload: Workload, output: Path, place: str) -> Outcome:
         folder = output / place
         stored = self._placed(path, stored, folder)
         earlier = read_stamp(folder / EVALUATION) if self.root is not output else None
         withdraw_reports(folder)
-        evaluation = write_evaluation(folder, stored, spec, self.config, self.redactor, rescored=True)
+        evaluation = write_evaluation(folder, stored, workload, self.config, self.redactor, rescored=True)
         if earlier and not (isinstance(earlier, Stamp) and earlier.notes["verdict"] == evaluation.notes["verdict"]):
             withdraw_summary(self.root)  # it covers targets that this command does not, and now shows this one wrongly
         write_report(folder, evaluation)
-        return outcome_of(spec.id, stored.replay.environment.database, place, evaluation, "evaluated")
+        return outcome_of(workload.id, stored.replay.environment.database, place, evaluation, "evaluated")
 
     def withdraw(self, folder: Path) -> None:
         """Takes away the reports of a replay that could not be scored, and the summary that shows them."""
@@ -172,17 +173,19 @@ class _Scorer:
     def _catalog(self, path: Path) -> dict[str, Workload]:
         if (key := os.path.realpath(path)) not in self._catalogs:
             try:
-                self._catalogs[key] = {workload.id: workload for workload in load_catalog(Path(key), self.config)}
+                self._catalogs[key] = {
+                    workload.id: workload for workload in load_catalog(Path(key), DIALECTS, self.config)
+                }
             except InputError as error:
                 self._catalogs[key] = error
         if isinstance(catalog := self._catalogs[key], InputError):
             raise catalog
         return catalog
 
-    def _if_it_fits(self, workload: Workload, path: Path, stored: StoredReplay) -> Spec:
+    def _if_it_fits(self, workload: Workload, path: Path, stored: StoredReplay) -> Workload:
         # Without a stamp the checks themselves compare the checksum and the queries.
         if stored.stamp and (changed := changes(stored.stamp.inputs, workload.execution_inputs)):
             raise InputError(f"{path}: no longer fits {workload.path}: {changed}. Run acceptance to collect it again.")
         check_expectations(workload)
         refuse_collisions(self.redactor, [workload])
-        return workload.spec
+        return workload

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from harness.catalog.workload import Spec, expectations_digest
+from harness.catalog.workload import Workload
 from harness.config import Config
 from harness.evaluation.arms import evaluate_arm
 from harness.evaluation.evaluator import evaluate
@@ -13,6 +13,7 @@ from harness.evidence.reading import StoredReplay
 from harness.evidence.redaction import Redactor
 from harness.execution.judge import Judge, as_judged_by
 from harness.graph.inputs import evaluation_inputs, report_inputs
+from harness.hosts.dialects import lowered
 from harness.report.rendering import render_report
 
 type Judging = Literal["done", "failed", "offline"]
@@ -21,7 +22,7 @@ type Judging = Literal["done", "failed", "offline"]
 def write_evaluation(
     folder: Path,
     stored: StoredReplay,
-    spec: Spec,
+    workload: Workload,
     config: Config,
     redactor: Redactor,
     *,
@@ -29,14 +30,14 @@ def write_evaluation(
     judging: Judging = "offline",
 ) -> Stamp:
     """Only the configured judge's judgements count. Offline with no judge configured, the stored ones do."""
-    judge = Judge.of(spec, config)
+    judge = Judge.of(workload, config)
     replay = as_judged_by(judge, stored.replay) if judge or judging != "offline" else stored.replay
     # The expectations are redacted as the evidence was. A reason quotes them cut short, too late for redaction.
-    score = evaluate_arm if spec.is_paired else evaluate
-    evaluation = score(replay, redactor.model(spec), rescored=rescored)
+    score = evaluate_arm if workload.is_paired else evaluate
+    evaluation = score(replay, lowered(redactor.model(workload.spec), config), rescored=rescored)
     notes = {"verdict": evaluation.verdict, "headline": evaluation.headline[:2000], "rescored": rescored}
     seal = stored.stamp.seal if stored.stamp else "unstamped"
-    inputs = evaluation_inputs(seal, expectations_digest(spec), None if judging == "offline" else judge)
+    inputs = evaluation_inputs(seal, workload.expectations_digest, None if judging == "offline" else judge)
     if judging != "done" and (judge or replay.judgements):
         inputs["judge settings"] = judging  # matches no digest, so the next run evaluates again
     return write_json(folder / EVALUATION, evaluation.model_dump(mode="json"), inputs, notes)

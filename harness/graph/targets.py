@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from harness.analysis.outcome import Attempt, Side
+from harness.catalog.provenance import check_provenance
 from harness.catalog.workload import Workload
 from harness.config import DATABASES, Config
 from harness.errors import InputError, suggest
@@ -90,7 +91,7 @@ def make_targets(
         )
     for workload in workloads:
         _check_kind(workload, paired)
-        workload.check_provenance()
+        check_provenance(workload)
     check_models_and_secrets(conditions, workloads)
     folder = output / PAIRED if paired else output
     targets = [
@@ -111,8 +112,8 @@ def _arms(turn: int) -> tuple[Side, Side]:
 
 
 def _check_kind(workload: Workload, paired: bool) -> None:
-    if workload.spec.is_paired and not paired:
+    if workload.is_paired and not paired:
         raise workload.refuse(("evaluation",), "compares PowerContext on and off. Run it with `paired`.")
-    if paired and not workload.spec.is_paired:
+    if paired and not workload.is_paired:
         problem = "has neither `recall_step` nor `comparison: task-outcome`. Run it with `acceptance`."
         raise workload.refuse(("evaluation",), problem)

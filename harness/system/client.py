@@ -10,12 +10,14 @@ from urllib.parse import quote
 from weakref import WeakValueDictionary
 
 import httpx
+from pydantic import BaseModel
 from pydantic_core import from_json
 from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_exponential, wait_random
 
 from harness.config import Config
 from harness.errors import SetupError, describe
 from harness.system import budgets
+from harness.system.answers import ListedMemory, NamedScope, Page, ServerInfo
 
 type Json = dict[str, Any]
 
@@ -24,22 +26,6 @@ _ATTEMPTS = 5
 # Every new Scope and Memory bumps one server-wide access revision, and of two at once, one gets `binding-version`.
 _PUT_OFF = ("binding-version", "artifact_owner_pending")
 _SCOPE_CREATION_BY_URL = WeakValueDictionary[str, threading.Lock]()  # several campaigns may watch one server
-
-# What a successful answer must hold. A proxy or a broken server can send 200 with something else.
-_ANSWER_FIELDS = {
-    "/v1/atomic-memory/lifecycle": ("records",),
-    "/v1/atomic-memory/list": ("items", "next_cursor"),
-    "/v1/atomic-memory/search": ("hits",),
-    "/v1/capabilities": ("search_modes",),
-    "/v1/context/prepare": ("status", "content"),
-    "/v1/memory/flush": ("current_cursor",),
-    "/v1/memory/remember": ("records",),
-    "/v1/memory/search": ("hits",),
-    "/v1/scope-bindings/resolve": ("scope_id",),
-    "/v1/scopes": ("scope_id",),
-    "/v1/server-info": ("package_version",),
-    "/v1/sources/content": ("position",),
-}
 
 
 class ServerError(SetupError):
@@ -115,14 +101,17 @@ class Client:
         )
         return retrying(self.send_once, method, path, body, headers)
 
+    def read[Shape: BaseModel](self, shape: type[Shape], method: str, path: str, body: Json | None = None) -> Shape:
+        """Makes a request that must succeed, and returns its answer."""
+        return self.parse(shape, path, self.send(method, path, body))
+
     def call(self, method: str, path: str, body: Json | None = None, headers: Mapping[str, str] | None = None) -> Json:
+        """Like `read`, for an answer that has no model."""
         return self.answer(path, self.send(method, path, body, headers))
 
-    @contextmanager
-    def reading(self, method: str, path: str, body: Json | None = None) -> Iterator[Json]:
-        """Like `call`, and an answer that the block cannot read is the server's error too."""
-        with unless_malformed(response := self.send(method, path, body)):
-            yield self.answer(path, response)
+    def parse[Shape: BaseModel](self, shape: type[Shape], path: str, response: httpx.Response) -> Shape:
+        with unless_malformed(response):
+            return shape.model_validate(self.answer(path, response), extra="ignore")
 
     def answer(self, path: str, response: httpx.Response) -> Json:
         """The body of a successful answer."""
@@ -130,9 +119,8 @@ class Client:
             body = from_json(response.content)
         except ValueError:
             body = None
-        complete = isinstance(body, dict) and all(field in body for field in _ANSWER_FIELDS.get(path, ()))
-        if response.is_success and complete and not body.get("error"):
-            return dict(body)
+        if response.is_success and isinstance(body, dict) and not body.get("error"):
+            return body
         cause = f"{response.status_code}{' with an unexpected body' if response.is_success else ''}"
         if response.status_code == httpx.codes.UNAUTHORIZED and self._is_the_users:
             cause += " (is POWERCONTEXT_CLIENT_API_TOKEN right?)"
@@ -145,7 +133,7 @@ class Client:
         raise ServerError.about(response, cause)
 
     def version(self) -> str:
-        return str(self.call("GET", "/v1/server-info")["package_version"])
+        return self.read(ServerInfo, "GET", "/v1/server-info").package_version
 
     def create_scope(self, name: str) -> str:
         scope = {
@@ -154,16 +142,16 @@ class Client:
             "idempotency_key": f"powercontext-harness:{secrets.token_hex(16)}",
         }
         with self.scope_creation:
-            return str(self.call("POST", "/v1/scopes", scope)["scope_id"])
+            return self.read(NamedScope, "POST", "/v1/scopes", scope).scope_id
 
-    def memory(self, scope_id: str) -> Iterator[Json]:
+    def memory(self, scope_id: str) -> Iterator[ListedMemory]:
         """Every Memory entry in the Scope, in any state."""
         request = {"scope_id": scope_id, "limit": PAGE_SIZE, "states": ["active", "forgotten", "merged", "retired"]}
         cursors: set[str] = set()
         while True:
-            page = self.call("POST", "/v1/atomic-memory/list", request)
-            yield from page["items"]
-            if not (cursor := page["next_cursor"]):
+            page = self.read(Page[ListedMemory], "POST", "/v1/atomic-memory/list", request)
+            yield from page.items
+            if not (cursor := page.next_cursor):
                 return
             if cursor in cursors:
                 raise ServerError(f"POST {self.url}/v1/atomic-memory/list gave the same page cursor twice.")

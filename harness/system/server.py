@@ -5,6 +5,7 @@ from functools import cached_property
 
 from harness.config import Config
 from harness.plumbing.processes import Process
+from harness.system.answers import Capabilities
 from harness.system.client import Client, ServerError
 from harness.system.databases.database import Database
 
@@ -28,7 +29,7 @@ class Server:
     @cached_property
     def searches_by_meaning(self) -> bool:
         """Whether it has an embedding model, and so prepares a context from vectors as well as keywords."""
-        return "hybrid" in self.client.call("GET", "/v1/capabilities")["search_modes"]
+        return "hybrid" in self.client.read(Capabilities, "GET", "/v1/capabilities").search_modes
 
     def log_size(self) -> int:
         return self.process.log.stat().st_size if self.process else 0

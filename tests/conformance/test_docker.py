@@ -17,6 +17,7 @@ from harness.config import Config
 from harness.execution.conditions import Conditions
 from harness.execution.executors.local import LocalExecutor
 from harness.execution.request import RunRequest
+from harness.hosts.dialects import DIALECTS
 from harness.plumbing.local_http import json_response, serving
 
 pytestmark = pytest.mark.opt_in
@@ -161,7 +162,7 @@ def test_a_failed_build_and_a_timeout_are_errors_with_their_cause(project):
 
 def test_an_off_arm_has_no_plugin(project):
     look = ",ls /opt/harness/*/ | grep -ci powercontext; env | grep -c POWERCONTEXT; true"
-    workload = load_workload(project.task("arm", look, evaluation=COMPLETES))
+    workload = load_workload(project.task("arm", look, evaluation=COMPLETES), DIALECTS)
     counts = {}
     with LocalExecutor(Conditions.for_build(None, Config.from_environment(), sandbox="docker"), print) as executor:
         for arm in ("on", "off"):

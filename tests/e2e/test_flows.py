@@ -17,8 +17,8 @@ def test_a_captured_source_becomes_memory_that_is_recalled_in_its_scope_alone(sc
 
     assert scope.post("/v1/memory/flush")["current_cursor"] == 1
 
-    memory = next(each for each in deployment.client.memory(scope.id) if "PostgreSQL" in each["text"])
-    lineage = scope.get(f"/artifacts/atomic-memory/{memory['artifact']['artifact_id']}")["sources"]
+    memory = next(each for each in deployment.client.memory(scope.id) if "PostgreSQL" in each.text)
+    lineage = scope.get(f"/artifacts/atomic-memory/{memory.artifact.artifact_id}")["sources"]
     assert lineage == [{"source_type": "content", "source_id": "decision"}]
     assert "PostgreSQL" in scope.recall("ledger service data")
     assert Scope(deployment, "neighbour").recall("ledger service data") == ""
@@ -72,7 +72,7 @@ def test_nothing_is_read_or_written_without_the_token(scope, deployment):
             }.items():
                 assert stranger.post(path, json=body, headers=headers).status_code == 401
 
-    assert [each["text"] for each in deployment.client.memory(scope.id)] == ["The vault opens at dawn."]
+    assert [each.text for each in deployment.client.memory(scope.id)] == ["The vault opens at dawn."]
 
 
 def test_statistics_count_what_happened_in_the_scope(scope, deployment):

@@ -13,6 +13,7 @@ from harness.catalog.authoring.pinning import pin
 from harness.catalog.documents.yaml_text import read_yaml
 from harness.catalog.lint.review import review
 from harness.catalog.loading import load_catalog, load_workload, workload_files
+from harness.hosts.dialects import DIALECTS
 
 FACT = remember("The cache is Valkey.")
 
@@ -127,13 +128,13 @@ def test_validate_reports_the_problems_of_every_file_at_once(project):
     ],
 )
 def test_validate_finds_what_would_be_blamed_on_the_server(project, session, message):
-    (problem,) = review(load_workload(project.scenario("a", FACT, session)))
+    (problem,) = review(load_workload(project.scenario("a", FACT, session), DIALECTS))
     assert re.match(r".*a\.yaml:\d+: sessions\[1\]", problem)
     assert message in problem
 
 
 def test_the_built_in_catalog_is_valid():
-    assert [problem for workload in load_catalog(ROOT / "workloads") for problem in review(workload)] == []
+    assert [problem for workload in load_catalog(ROOT / "workloads", DIALECTS) for problem in review(workload)] == []
 
 
 def test_the_examples_in_the_docs_are_valid(project):
@@ -142,7 +143,7 @@ def test_the_examples_in_the_docs_are_valid(project):
     )
     assert examples
     for example in examples:
-        assert review(load_workload(project.write("example.yaml", example))) == []
+        assert review(load_workload(project.write("example.yaml", example), DIALECTS)) == []
 
 
 def test_the_published_schemas_are_current_and_fit_the_catalog(project):

@@ -27,6 +27,7 @@ from harness.catalog.documents.yaml_text import Document
 from harness.catalog.loading import load_catalog
 from harness.config import Config, default_catalog
 from harness.errors import InputError
+from harness.hosts.dialects import DIALECTS
 
 WORKLOAD = "project-database-decision"
 OPENING = Opening(persona="maintainer", goal="recall")
@@ -48,7 +49,7 @@ def store(url):
 
 @pytest.fixture
 def running(store, tmp_path):
-    workloads = {workload.id: workload for workload in load_catalog(default_catalog())}
+    workloads = {workload.id: workload for workload in load_catalog(default_catalog(), DIALECTS)}
     folders = {"manifest": default_catalog(), "output": tmp_path, "data": tmp_path}
     setup = Setup(**folders, database="sqlite", powercontext=None, scripted_agent=True, sandbox="auto")
 

@@ -9,9 +9,10 @@ from support import ROOT, Project, fault_proxy, replace_in
 
 from harness.catalog.loading import load_catalog
 from harness.catalog.selection import select
+from harness.hosts.dialects import DIALECTS
 from harness.plumbing.local_http import error_response
 
-BUILT_IN = load_catalog(ROOT / "workloads")
+BUILT_IN = load_catalog(ROOT / "workloads", DIALECTS)
 ACCEPTANCE = {workload.id: workload.path for workload in select(BUILT_IN, [], ["acceptance"])}
 REGRESSIONS = {workload.id: workload.path for workload in select(BUILT_IN, [], ["known-regression"])}
 

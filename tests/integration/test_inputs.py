@@ -16,6 +16,7 @@ from harness.execution.judge import Judge
 from harness.graph.freshness import WHAT_CHANGED, Stage, plan
 from harness.graph.inputs import evaluation_inputs
 from harness.graph.targets import Target
+from harness.hosts.dialects import DIALECTS
 from harness.sandboxes import inputs as sandbox_inputs
 
 INFERENCE = "POWERCONTEXT_SERVER_INFERENCE"
@@ -45,7 +46,7 @@ def catalog(written, tmp_path, monkeypatch):
 
 
 def target(catalog, name, **options):
-    (workload,) = load_catalog(catalog / f"{name}.yaml")
+    (workload,) = load_catalog(catalog / f"{name}.yaml", DIALECTS)
     return Target(
         workload,
         "sqlite",
@@ -58,7 +59,7 @@ def target(catalog, name, **options):
 def inputs(catalog, name, **options):
     each = target(catalog, name, **options)
     return each.inputs | evaluation_inputs(
-        "seal", each.workload.expectations_digest, Judge.of(each.workload.spec, each.conditions.config)
+        "seal", each.workload.expectations_digest, Judge.of(each.workload, each.conditions.config)
     )
 
 

@@ -9,6 +9,7 @@ from support import Project, ask
 
 from harness.evaluation.evaluator import evaluate
 from harness.evidence.replay import Replay
+from harness.hosts.dialects import lowered
 
 ROOM, LONG = "The meeting room is Oak.", "The meeting notes are long."
 
@@ -121,7 +122,7 @@ def evaluated(real, *edits):
     for edit in edits:
         edit(document)
     replay = Replay.model_validate_json(json.dumps(document))
-    return evaluate(replay, replay.task, rescored=True)
+    return evaluate(replay, lowered(replay.task), rescored=True)
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -4,6 +4,7 @@ import pytest
 
 from harness.catalog.loading import load_catalog
 from harness.errors import InputError
+from harness.hosts.dialects import DIALECTS
 
 MANIFEST = f"""\
 schema: powercontext.e2e-task/v1
@@ -35,7 +36,7 @@ sessions:
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_values_keep_their_text_however_the_file_is_saved(project, encoding, newline):
     project.write("sub folder/sample.yml", "").write_text(MANIFEST, encoding, newline=newline)
-    (workload,) = load_catalog(project.catalog)
+    (workload,) = load_catalog(project.catalog, DIALECTS)
     assert workload.spec.evaluation.expected_memory == ("no", "2026-08-13", "2.10", "010", "12:30", "null", "小白")
     assert (workload.spec.dataset.version, workload.spec.dataset.checksum) == ("2.0", "1234" * 16)
 
@@ -78,7 +79,7 @@ def test_values_keep_their_text_however_the_file_is_saved(project, encoding, new
 def test_a_mistake_is_named_with_its_file_and_line(project, old, new, message):
     path = project.write("sample.yaml", MANIFEST.replace(old, new, 1))
     with pytest.raises(InputError) as refusal:
-        load_catalog(project.catalog)
+        load_catalog(project.catalog, DIALECTS)
     assert str(refusal.value).startswith(str(path))
     assert message in str(refusal.value)
 
@@ -97,7 +98,7 @@ def test_a_mistake_is_named_with_its_file_and_line(project, old, new, message):
 def test_an_impossible_action_is_refused(project, action, message):
     project.write("talk.yaml", f"{SCENARIO}    before: [{action}]\n")
     with pytest.raises(InputError, match=r"talk\.yaml") as refusal:
-        load_catalog(project.catalog)
+        load_catalog(project.catalog, DIALECTS)
     assert message in str(refusal.value)
 
 

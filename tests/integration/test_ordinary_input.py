@@ -15,6 +15,7 @@ from harness.catalog.selection import select
 from harness.cli.terminal import Terminal
 from harness.errors import InputError, SetupError, describe
 from harness.execution.harbor.task_copy import copy_task
+from harness.hosts.dialects import DIALECTS
 
 FACT = remember("The café is in Zürich.")
 PROBED = {"probes": [{"id": "p", "query": "Where is the café?", "expected_context": ["Zürich"]}]}
@@ -69,14 +70,14 @@ def test_validate_and_pin_agree_with_that_run(run):
 def test_an_encoding_that_could_only_be_guessed_is_refused_by_name(project, name, encoding, cause):
     manifest, path = project.task("t", FACT, evaluation=PROBED), project.catalog / "tasks/t" / name
     path.write_text(f"{path.read_text('utf-8')}\n# größer\n", encoding)
-    (problem,) = review(load_workload(manifest))
+    (problem,) = review(load_workload(manifest, DIALECTS))
     assert str(path) in problem
     assert cause in problem
 
 
 def test_a_task_keeps_its_data_and_whatever_its_author_pinned(project):
     files = {"environment/broken.sh": "echo\r\n", "tests/data.csv": "a\r\n", "environment/.notes.swp": "recover me"}
-    workload = load_workload(project.task("t", FACT, evaluation=PROBED, files=files))
+    workload = load_workload(project.task("t", FACT, evaluation=PROBED, files=files), DIALECTS)
     assert review(workload) == []
     assert checksum(copy_task(workload, project.folder / "copy")) == workload.spec.dataset.checksum
 
@@ -84,13 +85,13 @@ def test_a_task_keeps_its_data_and_whatever_its_author_pinned(project):
 def test_a_broken_task_is_refused_in_words(project):
     manifest, task = project.task("t", FACT, evaluation=PROBED), project.catalog / "tasks/t"
     (task / "tests/data").symlink_to("absent")
-    assert "tests/data: is a link that leads nowhere" in review(load_workload(manifest))[0]
+    assert "tests/data: is a link that leads nowhere" in review(load_workload(manifest, DIALECTS))[0]
     (task / "tests/data").unlink()
     (task / "tests/data").symlink_to(manifest)
-    assert "must stay within the task" in review(load_workload(manifest))[0]
+    assert "must stay within the task" in review(load_workload(manifest, DIALECTS))[0]
     (task / "tests/data").unlink()
     replace_in(task / "task.toml", '"s1"', '"s1"\nagent.timeout_sec = "long"')
-    (problem,) = review(load_workload(manifest))
+    (problem,) = review(load_workload(manifest, DIALECTS))
     assert f"{task / 'task.toml'}: steps.0.agent.timeout_sec: Input should be a valid number" in problem
     assert "\n" not in problem
 
@@ -98,7 +99,7 @@ def test_a_broken_task_is_refused_in_words(project):
 def test_letter_case_does_not_count_in_a_selection(project):
     for name, category in (("a", "smoke"), ("b", "Smoke"), ("c", "other")):
         project.scenario(name, FACT, categories=[category])
-    catalog = load_catalog(project.catalog)
+    catalog = load_catalog(project.catalog, DIALECTS)
     assert [each.id for each in select(catalog, [], ["SMOKE"])] == ["a", "b"]
     assert [each.id for each in select(catalog, ["C"], [])] == ["c"]
 
@@ -120,7 +121,7 @@ def test_a_closed_or_full_output_never_reads_as_a_rejection(project, command, co
 
 def session(project, lines):
     text = f"schema: powercontext.session-replay/v1\nid: a\nsessions:\n  - id: s\n    input: Hello\n{lines}\n"
-    return load_workload(project.write("a.yaml", text)).spec.sessions[0]
+    return load_workload(project.write("a.yaml", text), DIALECTS).steps[0]
 
 
 @pytest.mark.parametrize(
@@ -185,7 +186,7 @@ def test_acceptance_refuses_all_that_validate_calls_an_error_but_leaks(project):
 )
 def test_what_could_pass_is_not_refused(project, session, evaluation):
     path = project.scenario("a", FACT, {"input": ask("Where?"), **session}, evaluation=evaluation)
-    assert review(load_workload(path)) == []
+    assert review(load_workload(path, DIALECTS)) == []
 
 
 def test_a_large_workload_is_reviewed_in_linear_time(project):
@@ -194,7 +195,7 @@ def test_a_large_workload_is_reviewed_in_linear_time(project):
     before += [{"revise": {"old": f"Desk {n} is", "new": f"Desk {n} was"}} for n in numbers]
     expected, forbidden = [f"Desk {n} was" for n in numbers], [f"Desk {n} is" for n in numbers]
     fields = {"before": before, "expected_memory": [*expected, "Desk 0"], "forbidden_memory": forbidden}
-    workload = load_workload(project.scenario("a", {"input": ask("Which?"), **fields}))
+    workload = load_workload(project.scenario("a", {"input": ask("Which?"), **fields}), DIALECTS)
     began = time.process_time()
     (problem,) = review(workload)
     assert time.process_time() - began < 2

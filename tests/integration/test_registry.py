@@ -12,6 +12,7 @@ from support import ROOT, Project, ask, remember, replace_in
 
 from harness.catalog.loading import load_workload
 from harness.config import Config
+from harness.hosts.dialects import DIALECTS
 from harness.plumbing.local_http import json_response, serving
 
 RECALLS = {"probes": [{"id": "queue", "query": "queue", "expected_context": ["Redis"]}]}
@@ -41,7 +42,7 @@ def ran(tmp_path_factory):
     project = publish(
         tmp_path_factory.mktemp("registry"), Config.from_environment().cache_folder
     )  # the cache that has the runtime
-    project.cached_task = load_workload(project.catalog / "queue.yaml").task_folder
+    project.cached_task = load_workload(project.catalog / "queue.yaml", DIALECTS).task_folder
     assert not project.cached_task.exists()
     try:
         project.acceptance().expect(0)

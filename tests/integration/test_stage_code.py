@@ -159,7 +159,8 @@ from harness.execution.executors.executor import open_executor
 from harness.execution.request import RunRequest
 from harness.system.builds import resolve_build
 
-(workload,), conditions = load_catalog(Path("catalog")), Conditions.for_build(None, Config.from_environment())
+from harness.hosts.dialects import DIALECTS
+(workload,), conditions = load_catalog(Path("catalog"), DIALECTS), Conditions.for_build(None, Config.from_environment())
 with open_executor(conditions, print) as executor, executor.collect(RunRequest(workload, "sqlite")) as collected:
     store_replay(Path("out"), collected.replay, conditions.inputs(workload, "sqlite"), {}, collected.redactor)
 assert collected.replay.status == "completed", collected.replay.errors
@@ -176,7 +177,7 @@ from harness.evidence.redaction import Redactor
 from harness.graph.scoring import write_evaluation, write_report
 
 stored = read_replay(Path("out/replay.json"))
-write_report(Path("out"), write_evaluation(Path("out"), stored, stored.replay.task, Redactor(), rescored=True))
+write_report(Path("out"), write_evaluation(Path("out"), stored, workload, Redactor(), rescored=True))
 """
     loaded, counted = modules_loaded_by(score, project.folder), CODE["evaluate"].modules | CODE["render"].modules
     assert loaded - counted == set()

@@ -4,10 +4,11 @@ import json
 from hashlib import sha256
 from pathlib import Path
 
-from harness.catalog.scenario import Session
+from harness.catalog.scenario import Scenario
 from harness.evaluation.arms import evaluate_arm
 from harness.evaluation.evaluator import evaluate
 from harness.evidence.replay import Replay
+from harness.hosts.dialects import lowered
 
 REPLAYS = Path(__file__).parent / "replays"
 MANIFEST, SCENARIO = "project-database-decision", "abstention"
@@ -34,7 +35,8 @@ def scored(name, *edits):
 
 def evaluated(document):
     replay = Replay.model_validate_json(json.dumps(document))
-    return (evaluate_arm if replay.task.is_paired else evaluate)(replay, replay.task, rescored=True)
+    workload = lowered(replay.task)
+    return (evaluate_arm if workload.is_paired else evaluate)(replay, workload, rescored=True)
 
 
 def failed_checks(evaluation):
@@ -48,7 +50,7 @@ def session_becomes(number, text, output, **expectations):
         sessions, step = replay["task"]["sessions"], replay["steps"][number]
         sessions[number] = {"id": step["id"], "before": sessions[number]["before"], "input": text, **expectations}
         step |= {"input": text, "output": output}
-        step["recall"]["query"] = Session.model_validate(sessions[number]).query
+        step["recall"]["query"] = lowered(Scenario.model_validate(replay["task"])).steps[number].query
         replay["resolved_instructions"][number] |= {"content": text, "sha256": sha256(text.encode()).hexdigest()}
 
     return edit

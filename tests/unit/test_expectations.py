@@ -6,9 +6,10 @@ import shlex
 import pytest
 from recorded import MANIFEST, SCENARIO, failed_checks, put, scored, session_becomes
 
-from harness.catalog.intent import cannot_check_anything
+from harness.catalog.lint.review import cannot_check_anything
 from harness.catalog.scenario import Scenario
 from harness.evidence.replay import Step, judged_subject
+from harness.hosts.dialects import lowered
 
 SEARCH = ",powercontext.search query=office"
 NO_PROBES = put("task.evaluation.probes", [])
@@ -107,7 +108,7 @@ def test_the_judge_decides_where_nothing_else_is_expected(edits, verdict):
 )
 def test_a_scenario_that_only_reads_and_expects_nothing_is_known_beforehand(session, refused):
     scenario = {"schema": "powercontext.session-replay/v1", "id": "a", "sessions": [{"id": "s", **session}]}
-    assert cannot_check_anything(Scenario.model_validate(scenario)) is refused
+    assert cannot_check_anything(lowered(Scenario.model_validate(scenario))) is refused
 
 
 @pytest.mark.parametrize(("kept", "lost_at"), [(150, None), (60, "captured")])

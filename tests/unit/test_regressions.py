@@ -16,9 +16,10 @@ from harness.campaign.scheduling.occurrence import _summary
 from harness.campaign.store.records import Run as CampaignRun
 from harness.errors import InputError
 from harness.evidence.replay import Replay
+from harness.hosts.dialects import lowered
 
-SPEC = Replay.model_validate_json((REPLAYS / f"{MANIFEST}.json").read_bytes()).task
-PASSED = Run(scored(MANIFEST), SPEC, {"expectations": "e1", "judge": "none", "evaluator": "v1"})
+WORKLOAD = lowered(Replay.model_validate_json((REPLAYS / f"{MANIFEST}.json").read_bytes()).task)
+PASSED = Run(scored(MANIFEST), WORKLOAD, {"expectations": "e1", "judge": "none", "evaluator": "v1"})
 
 
 def edited(run=PASSED, **fields):

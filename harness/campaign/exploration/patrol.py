@@ -13,6 +13,7 @@ from harness.campaign.store.records import all_runs, read_runs, read_sessions, t
 from harness.campaign.store.tables import ENDED, campaigns, runs
 from harness.catalog.loading import load_catalog
 from harness.errors import InputError
+from harness.hosts.dialects import DIALECTS
 
 _RESULTS_SHOWN = 20
 
@@ -65,7 +66,7 @@ def briefing(store: Store, campaign: Campaign, after: int | None = None) -> dict
 
 def _catalog(campaign: Campaign) -> dict[str, Any]:
     try:
-        specs = [workload.spec for workload in load_catalog(campaign.setup.manifest) if not workload.spec.is_paired]
+        specs = [each for each in load_catalog(campaign.setup.manifest, DIALECTS) if not each.is_paired]
     except InputError as error:  # one campaign's broken catalog must not end the patrol of the others
         return {"workloads": [], "catalog_error": str(error)}
     return {"workloads": [{"id": s.id, "categories": s.categories, "needs_model": s.needs_model} for s in specs]}

@@ -18,9 +18,9 @@ from harness.campaign.store.lifecycle import lock
 from harness.campaign.store.records import Experience, Remark
 from harness.campaign.store.states import transition, unfinished
 from harness.campaign.store.tables import MAX_TURN_CHARACTERS, sessions, turns
-from harness.catalog.fields import Name, Strict
-from harness.catalog.scenario import COMMAND_PREFIX
+from harness.catalog.fields import Execution, Name, Strict
 from harness.errors import InputError, suggest
+from harness.hosts.dialects import DIALECTS
 
 
 class Refusal(InputError):
@@ -37,7 +37,7 @@ class Refusal(InputError):
 
 
 def _is_speech(text: str) -> str:
-    if text.lstrip().startswith(COMMAND_PREFIX) or "\0" in text:
+    if not DIALECTS[Execution().type].read(text).needs_model or "\0" in text:
         raise ValueError("must be plain speech, with no NUL and no leading comma, which Bub would run as a command")
     return text
 

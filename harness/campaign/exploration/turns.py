@@ -1,7 +1,6 @@
 """One turn of an exploration session: a new Bub session, through the ordinary collector, in the session's Scope."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import select, update
@@ -11,11 +10,11 @@ from harness.campaign.store.database import Record, Store, retry
 from harness.campaign.store.lifecycle import lock
 from harness.campaign.store.states import transition, unfinished
 from harness.campaign.store.tables import INTERRUPTED, MAX_TURN_CHARACTERS, sessions, turns
-from harness.catalog.documents.yaml_text import Document
 from harness.catalog.scenario import Scenario
 from harness.catalog.workload import Workload
 from harness.errors import describe
 from harness.execution.request import RunRequest
+from harness.hosts.dialects import lowered
 
 if TYPE_CHECKING:
     from harness.campaign.scheduling.deployment import Deployment
@@ -29,7 +28,7 @@ def turn_workload(name: str, message: str) -> Workload:
         "sessions": [{"id": "turn", "input": message}],
         "evaluation": {"capture_events": True},
     }
-    return Workload(Scenario.model_validate(scenario), Document(Path(name)))
+    return lowered(Scenario.model_validate(scenario))
 
 
 def next_turns(store: Store, campaign_id: str) -> Sequence[Record]:

@@ -17,6 +17,7 @@ from harness.errors import InputError, SetupError
 from harness.evidence.redaction import Redactor
 from harness.execution.executors.executor import Executor, open_executor
 from harness.execution.executors.local import LocalExecutor
+from harness.hosts.dialects import DIALECTS
 from harness.plumbing.locks import exclusive
 from harness.sandboxes.needs import TaskNeeds
 
@@ -48,7 +49,9 @@ class Deployment:
             check_report_files(campaign.folder(), and_runs=True)
         wanted = {entry.workload for entry in campaign.plan.plan}
         workloads = [
-            workload for workload in load_catalog(self.setup.manifest, self.conditions.config) if workload.id in wanted
+            workload
+            for workload in load_catalog(self.setup.manifest, DIALECTS, self.conditions.config)
+            if workload.id in wanted
         ]
         self._files = {workload.id: workload.path for workload in workloads}
         if missing := sorted(wanted - set(self._files)):
@@ -75,7 +78,7 @@ class Deployment:
 
     def workload(self, name: str) -> Workload:
         """Read afresh for each run, as a window outlasts edits."""
-        workload = load_workload(self._files[name], self.conditions.config)
+        workload = load_workload(self._files[name], DIALECTS, self.conditions.config)
         if workload.id != name:
             raise workload.refuse(("id",), f"was '{name}' when the scheduler started.")
         return workload

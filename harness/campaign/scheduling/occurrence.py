@@ -60,7 +60,7 @@ def run_occurrence(store: Store, owner: str, deployment: Deployment, run: Record
             warning = chain.evaluate()
             chain.render()
             assert chain.evaluation
-            result = _summary(ComparableRun(read_evaluation(target.folder), workload.spec, chain.evaluation.inputs))
+            result = _summary(ComparableRun(read_evaluation(target.folder), workload, chain.evaluation.inputs))
     except Exception as error:
         if not deployment.closed:
             take(version)  # a run that cannot even start is a failed run, unless another scheduler has it

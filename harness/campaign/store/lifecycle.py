@@ -118,7 +118,7 @@ def _add_runs(connection: Connection, plan: CampaignPlan, workloads: Mapping[str
             "entry": number,
             "workload": workload.id,
             "version": version_of(workload),
-            "capabilities": [entry.capability] if entry.capability else list(dict.fromkeys(workload.spec.categories)),
+            "capabilities": [entry.capability] if entry.capability else list(dict.fromkeys(workload.categories)),
             "status": "pending",
         }
         occurrences = range(entry.occurrences(plan.window))

@@ -7,7 +7,10 @@ from pathlib import Path
 import yaml
 
 from harness.catalog.documents.yaml_text import Document
-from harness.catalog.loading import workload_from
+from harness.catalog.loading import spec_in
+from harness.catalog.manifest import Manifest
+from harness.catalog.tasks.pinned import PinnedTask
+from harness.config import Config
 from harness.errors import InputError
 
 UNPINNED = "0" * 64
@@ -31,8 +34,15 @@ def pin(document: Document) -> Pin:
     dataset = document.data["dataset"]
     old = dataset["checksum"] if re.fullmatch("[0-9a-f]{64}", str(dataset.get("checksum"))) else UNPINNED
     loadable = replace(document, data={**document.data, "dataset": {**dataset, "checksum": old}})
-    checksum = workload_from(loadable).harbor_checksum()
+    checksum = local_checksum(loadable)
     return Pin(document.path, checksum, None if checksum == dataset.get("checksum") else _edited(document, checksum))
+
+
+def local_checksum(document: Document) -> str:
+    """The checksum of the task that a manifest names by its path. Refuses a manifest that would not load."""
+    manifest = spec_in(document)
+    assert isinstance(manifest, Manifest)
+    return PinnedTask(manifest.dataset, document, Config({})).harbor_checksum()
 
 
 def _edited(document: Document, checksum: str) -> bytes:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import yaml
 
-from harness.catalog.authoring.pinning import UNPINNED
-from harness.catalog.loading import load_workload, read_catalog
+from harness.catalog.authoring.pinning import UNPINNED, local_checksum
+from harness.catalog.documents.yaml_text import read_yaml
+from harness.catalog.loading import spec_in, workload_files
 from harness.catalog.tasks.harbor_task import Files, task_files, write_files
-from harness.catalog.workload import Workload
 from harness.errors import InputError
 
 _TELL = ",powercontext.remember kind=fact text='The nightly backup is stored in Reykjavik.'"
@@ -75,7 +75,7 @@ def harbor_workload(name: str, manifest: str, instructions: Mapping[str, str]) -
     files = {f"tasks/{name}/{path}": text for path, text in task.items()}
     with tempfile.TemporaryDirectory() as draft:
         write_files(Path(draft), {**files, f"{name}.yaml": manifest})
-        checksum = load_workload(Path(draft, f"{name}.yaml")).harbor_checksum()  # and refuses what would not load
+        checksum = local_checksum(read_yaml(Path(draft, f"{name}.yaml")))
     return {**files, f"{name}.yaml": manifest.replace(f"checksum: {UNPINNED}", f"checksum: {checksum}", 1)}
 
 
@@ -86,14 +86,19 @@ def add_to_catalog(folder: Path, name: str, files: Files) -> Path:
     for path in {folder / Path(*Path(each).parts[:2]) for each in files}:
         if path.exists():
             raise InputError(f"{path}: already exists. Remove it, or choose another ID or folder.")
-    others: list[Workload] = []
-    with suppress(InputError):  # the folder is new, or holds no workload yet
-        others = read_catalog(folder)[0]
-    for workload in others:
-        if workload.id == name:
-            raise InputError(f"The ID '{name}' is taken by {workload.document.place('id')}. Choose another.")
+    if place := _place_of(name, folder):
+        raise InputError(f"The ID '{name}' is taken by {place}. Choose another.")
     write_files(folder, files)
     return folder / f"{name}.yaml"
+
+
+def _place_of(name: str, folder: Path) -> str | None:
+    with suppress(InputError):  # the folder is new, or holds no workload yet
+        for file in workload_files(folder):
+            with suppress(InputError):
+                if spec_in(document := read_yaml(file)).id == name:
+                    return document.place("id")
+    return None
 
 
 def _id_line(name: str) -> str:

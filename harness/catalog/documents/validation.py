@@ -1,6 +1,7 @@
 """Validates a YAML document against a model, and words each problem for the person who wrote the file."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
@@ -56,9 +57,8 @@ def _sentence(model: type[BaseModel], document: Document, problem: ErrorDetails)
             text = f"{context['error']}."
         case "string_pattern_mismatch" if context["pattern"] in _PATTERNS:
             text = f"{_PATTERNS[context['pattern']]}."
-        case "union_tag_invalid":
-            location = (*location, context["discriminator"].strip("'"))
-            text = f"must be {context['expected_tags']}, not '{context['tag']}'."
+        case "literal_error":
+            text = f"must be {context['expected']}, not '{problem['input']}'."
         case kind:
             text = f"{_WORDING.get(kind, problem['msg'].replace('Input should', 'must'))}."
     return problem_at(document, location, text)
@@ -67,6 +67,18 @@ def _sentence(model: type[BaseModel], document: Document, problem: ErrorDetails)
 def problem_at(document: Document, location: Location, text: str) -> str:
     field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).removeprefix(".")
     return f"{document.place(*location)}: {field}{': ' if field else ''}{text}"
+
+
+def refusal(document: Document, location: Location, text: str) -> InputError:
+    return InputError(problem_at(document, location, text))
+
+
+def find_above(document: Document, relative: str, location: Location) -> Path:
+    """The file that the document names at `location`, in the nearest folder that has it."""
+    for folder in document.path.resolve().parents:
+        if (candidate := folder / relative).is_file():
+            return candidate
+    raise refusal(document, location, f"there is no {relative} in this file's folder or in any folder above it.")
 
 
 def _as_written(problem: ErrorDetails, data: Any) -> Location:
@@ -81,20 +93,23 @@ def _as_written(problem: ErrorDetails, data: Any) -> Location:
 
 def _advice(model: type[BaseModel], location: Location) -> str:
     *parent, key = (part for part in location if isinstance(part, str))
-    paths = list(dict.fromkeys(_key_paths(model)))
+    paths = dict(_key_paths(model))
     homes = [list(path[:-1]) for path in paths if path[-1] == key]
     if parent in homes:
-        return "It does not go with the keys beside it."
+        partner = paths[(*parent, key)]
+        return f"It goes only with `{partner}`." if partner else "It does not go with the keys beside it."
     if homes:
         return f"It belongs {' or '.join(f'under {".".join(home)}' if home else 'at the top level' for home in homes)}."
     return suggest(key, [path[-1] for path in paths if list(path[:-1]) == parent])
 
 
-def _key_paths(annotation: Any) -> Iterator[tuple[str, ...]]:
+def _key_paths(annotation: Any) -> Iterator[tuple[tuple[str, ...], str | None]]:
+    """Each key's path, with the other key that its mapping has to start with, if there is one."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        for name, field in annotation.model_fields.items():
-            key = field.alias or name
-            yield (key,)
-            yield from ((key, *path) for path in _key_paths(field.annotation))
+        fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
+        first = next(iter(fields))
+        for key, field in fields.items():
+            yield (key,), first if key != first and fields[first].is_required() else None
+            yield from (((key, *path), partner) for path, partner in _key_paths(field.annotation))
     for member in get_args(annotation):
         yield from _key_paths(member)

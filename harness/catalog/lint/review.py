@@ -2,19 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from harness.catalog.dialect import Meaning
 from harness.catalog.documents.validation import problem_at
 from harness.catalog.documents.yaml_text import Location
-from harness.catalog.intent import NOTHING_CHECKED, cannot_check_anything
 from harness.catalog.lint.fragments import Fragments
 from harness.catalog.lint.unsaid import Finding, never_said
-from harness.catalog.manifest import OutcomeEvaluation
-from harness.catalog.scenario import PLUGIN_COMMAND, Scenario, command_arguments
+from harness.catalog.provenance import check_provenance
 from harness.catalog.tasks.harbor_task import task_instructions
 from harness.catalog.tasks.variables import variables_read
 from harness.catalog.wording import quoted
-from harness.catalog.workload import Spec, Workload, memory_evaluation, probes_of, sessions_of
+from harness.catalog.workload import NOTHING_CHECKED, Workload
 from harness.errors import InputError
-from harness.hosts.bub.commands import command_problems
 
 # A session's ID names a folder, and Harbor refuses the names of Windows's devices on every system.
 _RESERVED_IDS = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(1, 10))}
@@ -22,8 +20,8 @@ _RESERVED_IDS = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", 
 
 def review(workload: Workload) -> list[str]:
     """Every problem, with nothing started or downloaded."""
-    problems = [*_refusals(workload.check_provenance), *problems_as_written(workload)]
-    leaks = list(_leaks_in_file(workload.spec))
+    problems = [*_refusals(lambda: check_provenance(workload)), *problems_as_written(workload)]
+    leaks = list(_leaks_in_file(workload))
     if not workload.registry_dataset:
         problems += problems_of_task(workload)
         leaks += _leaks_into_instructions(workload)
@@ -32,37 +30,41 @@ def review(workload: Workload) -> list[str]:
 
 def problems_as_written(workload: Workload) -> list[str]:
     """Those that show without loading Harbor."""
-    findings = [*_session_problems(workload.spec), *_contradictions(workload.spec)]
-    if isinstance(workload.spec, Scenario):
-        findings += never_said(workload.spec)
-    if not findings and cannot_check_anything(workload.spec):
+    findings = [*_session_problems(workload), *_contradictions(workload), *never_said(workload)]
+    if not findings and cannot_check_anything(workload):
         findings.append((("sessions",), f"this scenario {NOTHING_CHECKED}"))
-    return _placed(workload, findings) + _refusals(workload.check_recall_step)
+    return _placed(workload, findings) + _refusals(lambda: _check_recall_step(workload))
+
+
+def cannot_check_anything(workload: Workload) -> bool:
+    """Whether the workload only reads, and expects nothing. A shell or a model may write, which only a run shows."""
+    only_reads = all(each.meaning.kind in ("context", "search") and not each.before for each in workload.steps)
+    return only_reads and not (workload.task or workload.has_expectations or workload.judge_blocks)
 
 
 def problems_of_task(workload: Workload) -> list[str]:
     """Those of a manifest's Harbor task. Downloads one from a registry."""
-    if isinstance(workload.spec, Scenario):
+    if not (task := workload.task):
         return []
-    problems = _refusals(workload.check_checksum) or _refusals(lambda: _read_variables(workload))
-    if isinstance(workload.spec.evaluation, OutcomeEvaluation):  # which may expect a step to fail
+    problems = _refusals(task.check_checksum) or _refusals(lambda: variables_read(task.folder))
+    if workload.expected_execution:  # which may expect a step to fail
         return problems
     return problems + [
         problem_at(workload.document, ("dataset", "task_id"), f"in step '{name}', the instruction is wrong: {problem}")
         for name, instruction in _instructions(workload).items()
-        for problem in command_problems(instruction)
+        for problem in workload.dialect.read(instruction).problems
     ]
 
 
 def contradictions(workload: Workload) -> list[str]:
-    return _placed(workload, _contradictions(workload.spec))
+    return _placed(workload, _contradictions(workload))
 
 
 def _placed(workload: Workload, findings: Iterable[Finding]) -> list[str]:
     return [problem_at(workload.document, *finding) for finding in findings]
 
 
-def _refusals(check: Callable[[], None]) -> list[str]:
+def _refusals(check: Callable[[], object]) -> list[str]:
     try:
         check()
     except InputError as error:
@@ -70,9 +72,9 @@ def _refusals(check: Callable[[], None]) -> list[str]:
     return []
 
 
-def _read_variables(workload: Workload) -> None:
-    assert workload.task_folder
-    variables_read(workload.task_folder)
+def _check_recall_step(workload: Workload) -> None:
+    if workload.task and workload.recall_step and (problem := workload.task.recall_step_problem(workload.recall_step)):
+        raise workload.refuse(("evaluation", "recall_step"), problem)
 
 
 def _instructions(workload: Workload) -> dict[str, str]:
@@ -84,19 +86,19 @@ def _instructions(workload: Workload) -> dict[str, str]:
         return {}
 
 
-def _session_problems(spec: Spec) -> Iterator[Finding]:
-    for number, session in enumerate(sessions_of(spec)):
+def _session_problems(workload: Workload) -> Iterator[Finding]:
+    for number, session in enumerate(workload.steps):
         if session.id in _RESERVED_IDS:
             yield ("sessions", number, "id"), f"Harbor refuses '{session.id}', a name that Windows reserves. Rename it."
-        yield from ((("sessions", number, "input"), problem) for problem in command_problems(session.input))
+        yield from ((("sessions", number, "input"), problem) for problem in session.meaning.problems)
 
 
-def _contradictions(spec: Spec) -> Iterator[Finding]:
+def _contradictions(workload: Workload) -> Iterator[Finding]:
     lists: list[tuple[Location, tuple[str, ...], tuple[str, ...]]] = [
         (("evaluation", "probes", number, "forbidden_context"), probe.fragments, probe.forbidden_context)
-        for number, probe in enumerate(probes_of(spec))
+        for number, probe in enumerate(workload.wants.probes)
     ]
-    for number, session in enumerate(sessions_of(spec)):
+    for number, session in enumerate(workload.steps):
         lists.append((("sessions", number, "forbidden_context"), session.expected_context, session.forbidden_context))
         lists.append((("sessions", number, "forbidden_memory"), session.expected_memory, session.forbidden_memory))
         lists.append((("sessions", number, "forbidden_output"), session.expected_output, session.forbidden_output))
@@ -112,32 +114,30 @@ def _leaks(answers: Fragments, text: str, where: str) -> Iterator[str]:
         yield f"the expected {quoted(fragment)} leaks into {where}. Ask without giving the answer."
 
 
-def _question_in(step_input: str) -> str | None:
-    """The query, if the input is one of the plugin's commands that ask."""
-    return command_arguments(step_input).get("query") if step_input.lstrip().startswith(PLUGIN_COMMAND) else None
+def _question_in(meaning: Meaning) -> str | None:
+    return meaning.query if meaning.is_predictable else None
 
 
-def _leaks_in_file(spec: Spec) -> Iterator[Finding]:
-    for number, probe in enumerate(probes_of(spec)):
+def _leaks_in_file(workload: Workload) -> Iterator[Finding]:
+    for number, probe in enumerate(workload.wants.probes):
         for leak in _leaks(Fragments(probe.fragments), probe.query, "the probe's query"):
             yield ("evaluation", "probes", number, "query"), leak
-    for number, session in enumerate(sessions_of(spec)):
-        question = _question_in(session.input)
+    for number, session in enumerate(workload.steps):
+        question = _question_in(session.meaning)
         # A command that stores or prints a text may well be expected to repeat it.
-        outputs = session.expected_output if question or not session.is_command else ()
+        outputs = session.expected_output if question or session.meaning.needs_model else ()
         answers = Fragments(filter(None, (*session.expected_context, *outputs, session.expected_answer)))
         for leak in _leaks(answers, question or session.input, "the session's own input"):
             yield ("sessions", number, "input"), leak
 
 
 def _leaks_into_instructions(workload: Workload) -> Iterator[Finding]:
-    if not (memory := memory_evaluation(workload.spec)):
-        return
+    memory = workload.wants
     answers = Fragments((*memory.expected_memory, *(each for probe in memory.probes for each in probe.fragments)))
     instructions = _instructions(workload)
     for number, (name, instruction) in enumerate(instructions.items(), 1):
         is_closing_question = number == len(instructions) and instruction.strip().endswith("?")
         is_recall = number > 1 and (is_closing_question or name.startswith("recall"))
-        if (question := _question_in(instruction)) or is_recall:
+        if (question := _question_in(workload.dialect.read(instruction))) or is_recall:
             for leak in _leaks(answers, question or instruction, f"the instruction of step '{name}'"):
                 yield ("evaluation",), leak

@@ -3,57 +3,59 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from harness.catalog.actions.action import Action
+from harness.catalog.actions.memory import Forget, Neighbour, Remember, Replacement, Revise, StaleWrite
 from harness.catalog.documents.yaml_text import Location
-from harness.catalog.fields import Probe
+from harness.catalog.fields import MAX_MEMORY_BYTES
 from harness.catalog.lint.fragments import Fragments
-from harness.catalog.matching import contains
-from harness.catalog.scenario import MAX_MEMORY_BYTES, PLUGIN_COMMAND, Action, Revision, Scenario, composed, statements
+from harness.catalog.matching import composed, contains
 from harness.catalog.wording import listed, quoted
-from harness.hosts.bub.commands import command_problems
+from harness.catalog.workload import Workload
 
 type Finding = tuple[Location, str]
 
+_REHEARSED = (Remember, Revise, Forget, StaleWrite, Neighbour)
 
-def never_said(scenario: Scenario) -> Iterator[Finding]:
-    """Stops at the first Source, speech or shell command, after which Memory may hold any words."""
-    if scenario.evaluation.capture_events:
+
+def never_said(workload: Workload) -> Iterator[Finding]:
+    """Stops at speech, a shell command or an action that is not rehearsed, after which Memory may hold any words."""
+    if workload.task or workload.wants.capture_events:
         return
-    memory = _Memory(scenario)
-    for number, session in enumerate(scenario.sessions):
+    memory = _Memory(workload)
+    for number, session in enumerate(workload.steps):
         for place, action in enumerate(session.before):
             if problem := memory.problem_of(action):
                 yield ("sessions", number, "before", place), problem
-            if problem or action.capture:
+            if problem or not isinstance(action, _REHEARSED):
                 return
             memory.apply(action)
         yield from memory.lacking(("sessions", number, "expected_context"), session.expected_context)
-        if not session.input.lstrip().startswith(PLUGIN_COMMAND) or any(command_problems(session.input)):
+        if not session.meaning.is_predictable or session.meaning.problems:
             return
-        for text in statements(session.input):
+        for text in session.meaning.statements:
             memory.store(text)
         yield from memory.lacking(("sessions", number, "expected_memory"), session.expected_memory)
-    yield from memory.lacking(("evaluation", "expected_memory"), scenario.evaluation.expected_memory)
-    for number, probe in enumerate(_probes_that_must_recall(scenario)):
+    yield from memory.lacking(("evaluation", "expected_memory"), workload.wants.expected_memory)
+    for number, probe in enumerate(workload.wants.probes if workload.wants.thresholds.probe_coverage == 1 else ()):
         location = ("evaluation", "probes", number)
         yield from memory.lacking(location, (*probe.expected_context, *filter(None, [probe.expected_first])))
         if probe.expected_any and memory.unsaid.issuperset(probe.expected_any):
             yield location, f"nothing before this stores any of {listed(probe.expected_any)}, so no server could pass."
 
 
-def _probes_that_must_recall(scenario: Scenario) -> tuple[Probe, ...]:
-    return scenario.evaluation.probes if scenario.evaluation.thresholds.probe_coverage == 1 else ()
-
-
 def _target(action: Action) -> str | None:
     """The text by which an action finds its Memory."""
-    return action.revise.old if action.revise else action.forget or action.stale_write
+    match action:
+        case Revise(revise=Replacement(old=text)) | Forget(forget=text) | StaleWrite(stale_write=text):
+            return text
+    return None
 
 
 class _Memory:
     """Knows which expected fragments it never held, and which of its active texts hold each action's target."""
 
-    def __init__(self, scenario: Scenario) -> None:
-        sessions, evaluation = scenario.sessions, scenario.evaluation
+    def __init__(self, workload: Workload) -> None:
+        sessions, evaluation = workload.steps, workload.wants
         self.unsaid = {
             *(fragment for each in sessions for fragment in (*each.expected_context, *each.expected_memory)),
             *(fragment for probe in evaluation.probes for fragment in probe.fragments),
@@ -77,21 +79,21 @@ class _Memory:
             return f"nothing before this stores exactly {quoted(target)}, or it has since been revised or forgotten."
         if len(holders) > 1:
             return f"{len(holders)} Memories hold {quoted(target)}. Write a text that only one of them holds."
-        if action.revise and len(_revised(min(holders), action.revise).encode()) > MAX_MEMORY_BYTES:
+        if isinstance(action, Revise) and len(_revised(min(holders), action.revise).encode()) > MAX_MEMORY_BYTES:
             return f"makes the text longer than the {MAX_MEMORY_BYTES:,} bytes that one Memory can hold."
         return None
 
     def apply(self, action: Action) -> None:
-        if action.remember and (self.unsaid or self._has_targets):
+        if isinstance(action, Remember) and (self.unsaid or self._has_targets):
             # Filler repeats itself, so as much as the longest fragment could cover stands for all of it.
             enough = len(action.remember.encode()) + self._longest + 100
             for text in action.model_copy(update={"padded_to": min(action.padded_to, enough)}).remembered():
                 self.store(text)
-        elif (target := _target(action)) and not action.stale_write:
+        elif (target := _target(action)) and not isinstance(action, StaleWrite):
             (text,) = self._holders[target]
             for held in self._targets.inside(text):
                 self._holders[held].remove(text)
-            if action.revise:
+            if isinstance(action, Revise):
                 self.store(_revised(text, action.revise))
 
     def store(self, text: str) -> None:
@@ -101,5 +103,5 @@ class _Memory:
             self._holders[target].add(text)
 
 
-def _revised(text: str, revision: Revision) -> str:
-    return text.replace(composed(revision.old), revision.new).strip()
+def _revised(text: str, change: Replacement) -> str:
+    return text.replace(composed(change.old), change.new).strip()

@@ -8,8 +8,8 @@ import yaml
 
 from harness.catalog.authoring.pinning import UNPINNED
 from harness.catalog.authoring.scaffold import harbor_workload
+from harness.catalog.fields import MAX_MEMORY_BYTES
 from harness.catalog.samplers.locomo import CATEGORIES, Conversation, read_locomo
-from harness.catalog.scenario import MAX_MEMORY_BYTES
 from harness.catalog.tasks.harbor_task import Files
 from harness.errors import InputError, suggest
 from harness.plumbing.digests import file_sha256

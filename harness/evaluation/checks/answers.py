@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from pydantic_evals.evaluators import EvaluationReason
 
-from harness.catalog.intent import judge_blocks
 from harness.catalog.wording import quoted
 from harness.evaluation.checks.check import Check, unless
 from harness.evaluation.observed import Observed
@@ -40,7 +39,7 @@ class AnswersJudged(Check):
     guards_evidence = True
 
     def applies(self, run: Observed) -> bool:
-        return judge_blocks(run.spec)
+        return run.workload.judge_blocks
 
     def check(self, run: Observed) -> EvaluationReason:
         return unless(unjudged(run), otherwise="Every expected answer has a judgement.")
@@ -50,7 +49,7 @@ class AnswersAccepted(Check):
     assertion = "answers_accepted"
 
     def applies(self, run: Observed) -> bool:
-        return judge_blocks(run.spec) and not unjudged(run)
+        return run.workload.judge_blocks and not unjudged(run)
 
     def check(self, run: Observed) -> EvaluationReason:
         return unless(wrong_answers(run), otherwise="The judge accepted every answer.")

@@ -4,9 +4,7 @@ from pathlib import PurePosixPath
 
 from pydantic_evals.evaluators import EvaluationReason
 
-from harness.catalog.manifest import Manifest, OutcomeEvaluation
 from harness.catalog.wording import quoted, shortened
-from harness.catalog.workload import sessions_of
 from harness.evaluation.checks.check import Check, unless
 from harness.evaluation.checks.consistency import EvidenceConsistent
 from harness.evaluation.observed import Observed
@@ -28,9 +26,8 @@ def _ran_to_the_end(replay: Replay) -> bool:
 
 def _expected_outcome(run: Observed) -> str | None:
     """Targets are independent here, so only a run that was in fact skipped is held to the fail-fast outcome."""
-    if not isinstance(run.spec.evaluation, OutcomeEvaluation):
+    if not (expected := run.workload.expected_execution):
         return None
-    expected = run.spec.evaluation.expected_execution
     return expected.fail_fast if run.replay.status == "skipped" else expected.collect_all
 
 
@@ -76,18 +73,18 @@ class TaskProvenanceMatches(Check):
     guards_evidence = True
 
     def check(self, run: Observed) -> EvaluationReason:
-        if run.replay.environment.adapter != run.spec.execution.type:
+        if run.replay.environment.adapter != run.workload.execution.type:
             return EvaluationReason(
-                False, f"The adapter was {run.replay.environment.adapter}, not {run.spec.execution.type}."
+                False, f"The adapter was {run.replay.environment.adapter}, not {run.workload.execution.type}."
             )
-        if isinstance(run.spec, Manifest):
+        if task := run.workload.task:
             ran = run.replay.harbor.source_task_checksum or run.replay.harbor.task_checksum
-            if ran == run.spec.dataset.checksum:
+            if ran == task.dataset.checksum:
                 return EvaluationReason(True, f"The task that ran has the pinned checksum {ran}.")
             return EvaluationReason(
-                False, f"The manifest pins {run.spec.dataset.checksum}; the task that ran has {ran or 'none'}."
+                False, f"The manifest pins {task.dataset.checksum}; the task that ran has {ran or 'none'}."
             )
-        declared = sessions_of(run.replay.task)
+        declared = run.executed.steps
         inputs = {step.id: step.input for step in run.replay.steps}
         problems = (
             f"Session '{each.id}' did not run as declared." for each in declared if inputs.get(each.id) != each.input

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 from pydantic_evals.evaluators import EvaluationReason
 
-from harness.catalog.scenario import composed
+from harness.catalog.actions.memory import Neighbour
+from harness.catalog.matching import composed
 from harness.catalog.wording import difference, listed, quoted
-from harness.catalog.workload import sessions_of
 from harness.evaluation.checks.check import Check, unless
 from harness.evaluation.observed import Observed
 from harness.evaluation.questions import Moment
@@ -141,8 +141,8 @@ class NeighbourUntouched(Check):
         return run.watched_to_the_end and run.replay.memory_after.neighbour is not None
 
     def check(self, run: Observed) -> EvaluationReason:
-        sessions = sessions_of(run.replay.task)
-        given = {stored_form(action.neighbour) for each in sessions for action in each.before if action.neighbour}
+        actions = (action for each in run.executed.steps for action in each.before)
+        given = {stored_form(action.neighbour) for action in actions if isinstance(action, Neighbour)}
         held = {stored_form(each.text) for each in run.replay.memory_after.neighbour or () if each.state == "active"}
         lost, gained = sorted(given - held), sorted(held - given)
         problems = (

@@ -7,16 +7,14 @@ from fractions import Fraction
 from pydantic_evals.evaluators import EvaluationReason
 
 from harness.catalog.fields import written_share
-from harness.catalog.intent import NOTHING_CHECKED, has_expectations, judge_blocks
 from harness.catalog.matching import held_in
-from harness.catalog.scenario import Session
 from harness.catalog.wording import listed, sentences
+from harness.catalog.workload import NOTHING_CHECKED
 from harness.evaluation.checks.check import Check, unless
 from harness.evaluation.checks.citations import CITATION_CHECKS
 from harness.evaluation.checks.ledger import LEDGER_CHECKS
-from harness.evaluation.observed import Observed
-from harness.evaluation.questions import Moment, answers, forbidden_in
-from harness.evidence.replay import Step
+from harness.evaluation.observed import Observed, SessionRun
+from harness.evaluation.questions import Moment, forbidden_in
 
 
 def _share(count: int, total: int, things: str, threshold: Fraction) -> EvaluationReason:
@@ -34,7 +32,7 @@ class SomethingChecked(Check):
     guards_evidence = True
 
     def applies(self, run: Observed) -> bool:
-        return not (has_expectations(run.spec) or judge_blocks(run.spec) or run.replay.failure)
+        return not (run.workload.has_expectations or run.workload.judge_blocks or run.replay.failure)
 
     def check(self, run: Observed) -> EvaluationReason:
         if run.means_to_store or run.created_memory or run.replay.memory_after.neighbour:
@@ -181,16 +179,16 @@ class ExpectedOutput(Check):
         return any(each.session.expected_output or each.session.forbidden_output for each in run.sessions)
 
     def check(self, run: Observed) -> EvaluationReason:
-        problems = (problem for each in run.sessions for problem in self._problems(each.session, each.step))
+        problems = (problem for each in run.sessions for problem in self._problems(each))
         return unless(problems, otherwise="Each output held what was expected, and nothing forbidden.")
 
     @staticmethod
-    def _problems(session: Session, step: Step | None) -> Iterator[str | None]:
+    def _problems(run: SessionRun) -> Iterator[str | None]:
+        session, step, texts = run.session, run.step, run.answers
         who = f"The output of session '{session.id}'"
         if step is None or step.status != "completed":
             yield f"{who} is missing." if session.expected_output or session.forbidden_output else None
             return
-        texts = answers(step)
         if missing := [each for each in session.expected_output if not held_in(texts, each)]:
             yield f"{who} lacked {listed(missing)}. It was {listed(texts) or 'empty'}."
         if session.forbidden_output and not step.output.strip():

@@ -15,13 +15,13 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, Self
 
-from harness.catalog.documents.yaml_text import Document
-from harness.catalog.workload import Spec, Workload
+from harness.catalog.workload import Spec
 from harness.config import Config, SandboxChoice
 from harness.errors import HarnessError, SetupError
 from harness.execution.conditions import Conditions
 from harness.execution.executors.local import LocalExecutor
 from harness.execution.request import RunRequest
+from harness.hosts.dialects import lowered
 from harness.system.builds import Build, Checkout, GitCommit
 from harness.system.runtime import snapshot_checkout
 
@@ -88,8 +88,9 @@ def execute_packed(packed: PackedRequest, claim: Callable[[], bool] | None) -> P
 def _execute(packed: PackedRequest, claim: Callable[[], bool] | None, executor: LocalExecutor) -> PackedRun:
     folder = executor.supervisor.folder("packed")
     try:
-        workload = Workload(packed.spec, Document(Path(f"{packed.spec.id}.yaml")), executor.conditions.config)
-        vars(workload)["task_folder"] = packed.task and unpack(packed.task, folder / workload.id)
+        workload = lowered(packed.spec, executor.conditions.config)
+        if packed.task:
+            vars(workload.task)["folder"] = unpack(packed.task, folder / workload.id)
         # Were these to differ, the replay's stamp would describe a run that never happened.
         ours = executor.conditions.inputs(workload, packed.database)
         if packed.database != "oceanbase" or "unknown" in packed.inputs["database"]:

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from harness.catalog.scenario import Scenario
 from harness.catalog.strays import is_stray
 from harness.catalog.tasks.harbor_task import copy_files, saved_checksum, task_files, write_files
 from harness.catalog.tasks.text import rewritten_files
@@ -12,13 +11,12 @@ from harness.plumbing.digests import tree_digest, walk
 
 
 def copy_task(workload: Workload, into: Path) -> Path:
-    if isinstance(spec := workload.spec, Scenario):
-        inputs = {session.id: session.input for session in spec.sessions}  # no expectation can reach the agent
-        write_files(into / workload.id, task_files(inputs, spec.session_timeout_seconds))
+    if not (task := workload.task):
+        inputs = {session.id: session.input for session in workload.steps}  # no expectation can reach the agent
+        write_files(into / workload.id, task_files(inputs, workload.step_seconds))
         return into / workload.id
-    assert workload.task_folder
-    digest = workload.task_digest  # first, as it downloads a registry task that is not yet here
-    source, copy = workload.task_folder, into / workload.task_folder.name
+    digest = task.digest  # first, as it downloads a registry task that is not yet here
+    source, copy = task.folder, into / task.folder.name
     copy_files(source, copy, _nothing if keeps_strays(workload) else is_stray)
     if tree_digest(copy, is_stray) != digest:
         raise SetupError(f"{source} was edited after this command began. Run it again.")
@@ -28,10 +26,10 @@ def copy_task(workload: Workload, into: Path) -> Path:
 
 def keeps_strays(workload: Workload) -> bool:
     """What looks like an editor's leftover belongs to the task if its author pinned it."""
-    if isinstance(workload.spec, Scenario) or not (source := workload.task_folder):
+    if not (task := workload.task):
         return False
-    has_strays = any(is_stray(entry.name) for _, entry in walk(source, _nothing))
-    return has_strays and saved_checksum(source) == workload.spec.dataset.checksum
+    has_strays = any(is_stray(entry.name) for _, entry in walk(task.folder, _nothing))
+    return has_strays and saved_checksum(task.folder) == task.dataset.checksum
 
 
 def _nothing(_name: str) -> bool:

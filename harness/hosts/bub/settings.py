@@ -1,7 +1,6 @@
 """The environment that Bub and the plugin start with. Nothing else of the harness's environment reaches them."""
 
 from harness.catalog.fields import MemoryEvaluation
-from harness.catalog.workload import memory_evaluation
 from harness.config import PLUGIN_PREFIX, SCRIPTED
 from harness.execution.conditions import Conditions
 from harness.execution.gateway import MODEL_PATH
@@ -15,7 +14,7 @@ def agent_settings(
     request: RunRequest, conditions: Conditions, gateway: str, token: str, scope_id: str
 ) -> dict[str, str]:
     workload = request.workload
-    execution, model = workload.spec.execution, conditions.agent_model(workload)
+    execution, model = workload.execution, conditions.agent_model(workload)
     settings = {
         **budgets.for_plugin(conditions.config),
         **conditions.config.plugin_settings,
@@ -28,8 +27,8 @@ def agent_settings(
     }
     if (
         evaluation := MemoryEvaluation(capture_events=True)
-        if workload.spec.is_paired
-        else memory_evaluation(workload.spec)
+        if workload.is_paired
+        else workload.judges_memory and workload.wants
     ):
         settings |= {
             "POWERCONTEXT_BUB_CAPTURE_EVENTS": str(evaluation.capture_events).lower(),

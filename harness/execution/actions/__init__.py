@@ -1,0 +1,1 @@
+"""Performs the actions that `catalog/actions/` defines."""

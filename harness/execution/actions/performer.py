@@ -1,0 +1,28 @@
+"""What an action has to work with."""
+
+from dataclasses import dataclass, field
+
+from harness.catalog.matching import composed
+from harness.evidence.replay import MemoryEntry
+from harness.execution.gateway import Gateway
+from harness.execution.scope import Scope
+
+
+class NoTarget(Exception):
+    """Memory does not hold what an action is to change. That is evidence, and the run goes on."""
+
+
+@dataclass
+class Performer:
+    scope: Scope
+    gateway: Gateway
+    """Records each write for the ledger."""
+    before_revising: dict[str, tuple[MemoryEntry, str]] = field(default_factory=dict)
+    """By ID, each revised Memory as it was before its last `revise`, and its ETag then."""
+
+    def only_entry_with(self, text: str, action: str) -> MemoryEntry:
+        active = {entry.id: entry for entry in self.scope.read() if entry.state == "active"}
+        found = [entry for entry in active.values() if composed(text) in entry.text]
+        if len(found) != 1:
+            raise NoTarget(f"`{action}` needs exactly one active Memory that holds '{text}', and {len(found)} do.")
+        return found[0]
