@@ -27,19 +27,16 @@ class Seen:
 
 
 @dataclass(frozen=True)
-class PartChange:
-    """How one fact, probe or check changed."""
+class Part:
+    """One fact, probe or check of a workload."""
 
     kind: Kind
     name: str
-    question: str | None
+    question: str | None = None
     """The probe or session that expects a fact."""
-    query: str | None
-    expected: tuple[str, ...]
-    forbidden: tuple[str, ...]
-    change: Change
-    before: Seen
-    after: Seen
+    query: str | None = None
+    expected: tuple[str, ...] = ()
+    forbidden: tuple[str, ...] = ()
 
     @property
     def subject(self) -> str:
@@ -48,6 +45,13 @@ class PartChange:
         if self.kind == "memory":
             return f'"{self.name}" in Memory' + (f" after '{self.question}'" if self.question else "")
         return f"{self.kind} '{self.name}'"
+
+
+@dataclass(frozen=True, kw_only=True)
+class PartChange(Part):
+    change: Change
+    before: Seen
+    after: Seen
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ class Summary:
     passed: int
     trials: int
     diagnostics: dict[str, float]
-    """Means over the trials. Whatever any trial does not know is left out."""
+    """Time and usage, as means over the trials. A figure that any trial lacks is left out."""
 
     @property
     def result(self) -> str:
@@ -77,7 +81,7 @@ class WorkloadChange:
     after: Summary | None
     findings: tuple[PartChange, ...] = ()
     p_value: float | None = None
-    """Fisher's, for the two counts of accepted trials, when there were several."""
+    """Of Fisher's exact test on the two pass rates. None for a single trial."""
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean, median
-from typing import NamedTuple
 
-from harness.analysis.changes import Comparison, Kind, PartChange, Seen, Summary, Totals, WorkloadChange
+from harness.analysis.changes import Comparison, Part, PartChange, Seen, Summary, Totals, WorkloadChange
 from harness.analysis.comparable import UNVERIFIED_MODELS, Run
 from harness.analysis.regression import CHANGES, Change, change_between, overall_change
 from harness.analysis.statistics import Rate, fisher_p_value, paired_shares, wilson_interval
@@ -15,7 +14,7 @@ from harness.evaluation.result import Evaluation
 type Key = tuple[str, str]
 """Workload and database."""
 type Trials = list[Run] | str
-"""Or why they cannot be read."""
+"""A workload's runs, or why they cannot be read."""
 
 _STAGE_NAMES = {"said": "the input", "captured": "capture", "stored": "storage", "retrieved": "retrieval"}
 _METRICS = ("seconds", "tokens", "model_calls", "tool_calls", "powercontext_calls")
@@ -25,15 +24,6 @@ _METRICS = ("seconds", "tokens", "model_calls", "tool_calls", "powercontext_call
 class Side:
     label: str
     runs: Mapping[Key, Trials]
-
-
-class _Part(NamedTuple):
-    kind: Kind
-    name: str
-    question: str | None = None
-    query: str | None = None
-    expected: tuple[str, ...] = ()
-    forbidden: tuple[str, ...] = ()
 
 
 def compare(before: Side, after: Side) -> Comparison:
@@ -61,7 +51,7 @@ def compare(before: Side, after: Side) -> Comparison:
 def failed_parts(evaluation: Evaluation) -> list[str]:
     """Names the facts, probes and checks that failed, for a later comparison that will not have the evaluation."""
     failed = (part for part, seen in dict(_parts(evaluation)).items() if not seen.passed)
-    return [" ".join(filter(None, (part.kind, part.question, part.name))) for part in failed]
+    return [part.subject for part in failed]
 
 
 def _lined_up(*sides: Mapping[Key, Trials]) -> Sequence[Mapping[Key, Trials]]:
@@ -93,11 +83,7 @@ def _obstacle(before: Trials | None, after: Trials | None) -> tuple[Change, str]
 
 def _workload_change(key: Key, before: list[Run], after: list[Run]) -> WorkloadChange:
     trials, old, new = len(before), _seen(before), _seen(after)
-    findings = [
-        PartChange(*part, change_between(Rate(old[part].passed, trials), Rate(seen.passed, trials)), old[part], seen)
-        for part, seen in new.items()
-        if part in old
-    ]
+    findings = [_part_change(part, old[part], seen, trials) for part, seen in new.items() if part in old]
     findings = [each for each in findings if each.kind != "check" or each.change != "unchanged"]
     findings.sort(key=lambda each: CHANGES.index(each.change))
     first, second = _tally(before).rate, _tally(after).rate
@@ -110,6 +96,11 @@ def _workload_change(key: Key, before: list[Run], after: list[Run]) -> WorkloadC
         headline = _headline([each for each in findings if each.change == change], trials) or summary.headline
     p_value = fisher_p_value(first, second) if trials > 1 else None
     return WorkloadChange(*key, change, headline, _summary(before), summary, tuple(findings), p_value)
+
+
+def _part_change(part: Part, before: Seen, after: Seen, trials: int) -> PartChange:
+    change = change_between(Rate(before.passed, trials), Rate(after.passed, trials))
+    return PartChange(**vars(part), change=change, before=before, after=after)
 
 
 def _headline(findings: Sequence[PartChange], trials: int) -> str | None:
@@ -130,8 +121,8 @@ def _fate(seen: Seen) -> str:
     return f"was {seen.state}" if seen.lost_at else seen.state
 
 
-def _seen(runs: Sequence[Run]) -> dict[_Part, Seen]:
-    parts: dict[_Part, Seen] = {}
+def _seen(runs: Sequence[Run]) -> dict[Part, Seen]:
+    parts: dict[Part, Seen] = {}
     for run in runs:
         for part, seen in dict(_parts(run.evaluation)).items():
             earlier = parts.get(part, Seen(0))
@@ -139,20 +130,20 @@ def _seen(runs: Sequence[Run]) -> dict[_Part, Seen]:
     return parts
 
 
-def _parts(evaluation: Evaluation) -> Iterator[tuple[_Part, Seen]]:
+def _parts(evaluation: Evaluation) -> Iterator[tuple[Part, Seen]]:
     """Each fact, question and check, with how it went. Facts come first, because they explain the most."""
     for fact in evaluation.facts:
         in_context = fact.expected_in == "context"
-        part = _Part("fact" if in_context else "memory", fact.fragment, fact.question)
+        part = Part("fact" if in_context else "memory", fact.fragment, fact.question)
         if fact.stages["retrieved" if in_context else "stored"]:
             yield part, Seen(1)
         else:
             yield part, Seen(0, _STAGE_NAMES.get(fact.lost_at or ""), fact.explanation or "It was never asked for.")
     for each in evaluation.questions:
-        part = _Part(each.kind, each.id, None, each.query, each.expected, each.forbidden)
+        part = Part(each.kind, each.id, None, each.query, each.expected, each.forbidden)
         yield part, Seen(int(not each.problems), None, " ".join(each.problems) or None, each.context)
     for name, assertion in evaluation.case.assertions.items():
-        yield _Part("check", name), Seen(1) if assertion.value is True else Seen(0, None, assertion.reason or name)
+        yield Part("check", name), Seen(1) if assertion.value is True else Seen(0, None, assertion.reason or name)
 
 
 def _accepted(run: Run) -> bool:

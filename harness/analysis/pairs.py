@@ -1,11 +1,12 @@
 """`powercontext.e2e-paired/v1`: what PowerContext changed, over pairs of runs with it off and on."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 from harness.analysis.statistics import MIN_UNTIED_PAIRS, Interval, PairedDifference, paired_shares, wilson_interval
+from harness.analysis.tally import Tally
 
 Ending = Literal["passed", "failed", "integration failure", "error"]
 
@@ -26,11 +27,11 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Arm:
+class ArmTotals:
     runs: int
     endings: dict[Ending, int]
     interval: Interval
-    """Of passed runs among all runs, broken ones included."""
+    """Around the pass rate, in which broken runs count as not passed."""
 
     @property
     def passed(self) -> int:
@@ -43,10 +44,12 @@ class Arm:
 
 @dataclass(frozen=True)
 class Effect:
-    off: Arm
-    on: Arm
+    """What turning PowerContext on did, for one workload or for all."""
+
+    off: ArmTotals
+    on: ArmTotals
     difference: PairedDifference
-    """On less off, over the scored pairs."""
+    """The gain with PowerContext, over the pairs whose two arms were both scored."""
     unscored_pairs: int
     deterministic_failures: int
     """Deterministic runs that failed with PowerContext on."""
@@ -55,7 +58,7 @@ class Effect:
 @dataclass(frozen=True)
 class PairedResult:
     overall: Effect
-    """Each workload counts once in its difference, however often it ran, because its trials resemble each other."""
+    """Of all workloads. Each counts once in the gain, however often it ran, because its trials are not independent."""
     workloads: dict[str, Effect]
     schema: Literal["powercontext.e2e-paired/v1"] = "powercontext.e2e-paired/v1"
 
@@ -101,7 +104,7 @@ def _effect(units: Sequence[Sequence[Pair]]) -> Effect:
     )
 
 
-def _arm(endings: Sequence[Ending]) -> Arm:
-    counts = Counter(endings)
+def _arm(endings: Sequence[Ending]) -> ArmTotals:
+    counts = Tally(endings)
     every_ending = {ending: counts[ending] for ending in get_args(Ending)}
-    return Arm(len(endings), every_ending, wilson_interval(counts["passed"], len(endings)))
+    return ArmTotals(len(endings), every_ending, wilson_interval(counts["passed"], len(endings)))

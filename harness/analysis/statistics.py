@@ -14,7 +14,7 @@ type Conclusion = Literal["better", "worse", "no clear difference", "insufficien
 
 CONFIDENCE = 0.95
 MIN_UNTIED_PAIRS = 6
-"""With fewer, not even a clean sweep is significant."""
+"""With fewer pairs that differ, even winning them all could be chance."""
 
 
 class Interval(NamedTuple):
@@ -47,7 +47,7 @@ class Rate:
 
 @dataclass(frozen=True)
 class PairedDifference:
-    """The second of each pair less the first. A win is a pair whose second is higher."""
+    """How much higher the second value of each pair is than the first. A win is a pair whose second is higher."""
 
     wins: int
     losses: int
@@ -88,7 +88,7 @@ def wilson_interval(passed: int, total: int) -> Interval:
 
 
 def paired_outcomes(pairs: Iterable[tuple[bool, bool]]) -> PairedDifference:
-    """For one pass or failure on each side. The interval is Bonett and Price's adjusted Wald."""
+    """Compares pairs of passes and failures. The interval is Bonett and Price's adjusted Wald."""
     from scipy.stats import norm
 
     signs = _sign_test([second - first for first, second in pairs])
@@ -101,7 +101,7 @@ def paired_outcomes(pairs: Iterable[tuple[bool, bool]]) -> PairedDifference:
 
 
 def paired_means(pairs: Iterable[tuple[float, float]]) -> PairedDifference:
-    """For scores, or each workload's mean over its trials. Student's interval needs differences that vary."""
+    """Compares pairs of numbers, such as scores. It has Student's interval, unless every difference is the same."""
     from scipy.stats import ttest_1samp
 
     differences = [round(second - first, 12) for first, second in pairs]
@@ -112,7 +112,7 @@ def paired_means(pairs: Iterable[tuple[float, float]]) -> PairedDifference:
 
 
 def paired_shares(groups: Sequence[Sequence[tuple[bool, bool]]]) -> PairedDifference:
-    """For pairs in groups, such as each workload's trials. A group counts once, by its mean."""
+    """Compares pairs in groups, such as each workload's trials. A group counts once, by its mean."""
     if all(len(group) == 1 for group in groups):
         return paired_outcomes(group[0] for group in groups)
     means = paired_means((fmean(pair[0] for pair in group), fmean(pair[1] for pair in group)) for group in groups)

@@ -45,7 +45,7 @@ Duration = Annotated[
 Description = Annotated[Text, Field(max_length=4000)]
 
 
-class Entry(Strict):
+class PlanEntry(Strict):
     workload: Name
     at: Duration = 0
     every: Duration = 0
@@ -92,8 +92,8 @@ class CampaignPlan(Strict):
     window: Duration
     time_scale: float = Field(default=1, ge=1, allow_inf_nan=False)
     grace: Duration = 3600
-    """An occurrence that cannot start within this of its time is missed."""
-    plan: tuple[Entry, ...] = ()
+    """How late a run may start. After that it is missed."""
+    plan: tuple[PlanEntry, ...] = ()
     planner: Literal["openclaw"] | None = None
     seeds: Seeds | None = None
     guardrails: Guardrails = Field(default_factory=Guardrails)
@@ -110,7 +110,7 @@ def checked_plan(document: Document) -> CampaignPlan:
 def _problems(plan: CampaignPlan) -> Iterator[tuple[Location, str]]:
     for key in ("window", "grace"):
         if not getattr(plan, key):
-            yield (key,), "must be longer than nothing."
+            yield (key,), "must be more than 0 s."
     if not (plan.plan or plan.planner or plan.seeds):
         yield ("plan",), "is missing, so nothing would happen. Add `plan`, `planner` or `seeds`."
     if plan.plan and plan.planner:
@@ -119,7 +119,7 @@ def _problems(plan: CampaignPlan) -> Iterator[tuple[Location, str]]:
         yield (key,), "is about exploration, which needs `seeds`."
     for number, entry in enumerate(plan.plan):
         if "every" in entry.model_fields_set and not entry.every:
-            yield ("plan", number, "every"), "must be longer than nothing. Remove it to start `count` runs at once."
+            yield ("plan", number, "every"), "must be more than 0 s. Remove it to start `count` runs at once."
         if (last := entry.time_of(entry.occurrences(plan.window) - 1)) > plan.window:
             when, window = written_duration(last), written_duration(plan.window)
             yield ("plan", number), f"its last run would be at {when}, after the window of {window}."

@@ -5,19 +5,27 @@ from dataclasses import replace
 import pytest
 from support import ROOT
 
-from harness.dream.bundles.records import ArtifactRef, Budget, Cost, InputManifest, SourceRef, Validation, digest
+from harness.dream.bundles.records import (
+    Budget,
+    BundleArtifactRef,
+    BundleSourceRef,
+    Cost,
+    InputManifest,
+    Validation,
+    digest,
+)
 from harness.dream.bundles.store import read_bundle
 from harness.dream.experiments.decision import Comparison
-from harness.dream.experiments.registration import MinimumEffect, Review, load_experiment
+from harness.dream.experiments.registration import MinimumEffect, ReviewRules, load_experiment
 from harness.dream.experiments.review import Score, item_of
 from harness.dream.experiments.sheet import read_sheets
 from harness.dream.recording.ledger import Ledger
 from harness.dream.recording.scope import Candidate, Contents, DreamRun, Objective
-from harness.dream.recording.validators import Observed, validate
+from harness.dream.recording.validators import ObservedAttempt, validate
 from harness.errors import InputError
 
-TARGET, OTHER = (ArtifactRef(family="experience", artifact_id=name, revision=1) for name in ("target", "other"))
-NEW, OLD = (SourceRef(source_type="content", source_id=name) for name in ("new", "old"))
+TARGET, OTHER = (BundleArtifactRef(family="experience", artifact_id=name, revision=1) for name in ("target", "other"))
+NEW, OLD = (BundleSourceRef(source_type="content", source_id=name) for name in ("new", "old"))
 PROPOSAL = {"situation": "Slow.", "action": "Cached.", "outcome": "It took 1,200 ms.", "lesson": "Cache."}
 EARLIER = dict.fromkeys(PROPOSAL, "Earlier.")
 MANIFEST = InputManifest(
@@ -41,7 +49,7 @@ def observed(run=(), other=EARLIER, heads_after=None, **candidate):
     ended |= {"attempt_count": 1, "usage": {"model_calls": 1}, "budget": {"max_model_calls": 2, "max_output_tokens": 9}}
     heads = {TARGET: EARLIER, OTHER: other}
     after = Contents(heads_after or heads, {"c": Candidate(**made | cited | candidate)})
-    return Observed(
+    return ObservedAttempt(
         Objective("s", MANIFEST, TARGET), "Took 1200 ms.", DreamRun(**ended | dict(run)), Contents(heads, {}), after
     )
 
@@ -91,7 +99,7 @@ def test_each_budget_stops_the_next_attempt(limit):
 
 def read(tmp_path, content):
     (tmp_path / "sheet.csv").write_bytes(content)
-    return read_sheets([tmp_path / "sheet.csv"], ["item-1", "item-2"], Review(), None)
+    return read_sheets([tmp_path / "sheet.csv"], ["item-1", "item-2"], ReviewRules(), None)
 
 
 @pytest.mark.parametrize(

@@ -8,14 +8,14 @@ from pydantic import Field, model_validator
 
 from harness.catalog.fields import Strict
 from harness.dream.bundles.records import (
-    Arm,
-    Attempt,
     CapturePolicy,
     Decision,
+    DreamAttempt,
+    DreamWorkload,
     Execution,
+    ExperimentArm,
     Identity,
     Trajectory,
-    Workload,
     digest,
     observations_digest,
 )
@@ -28,15 +28,15 @@ class Bundle(Strict):
     bundle_id: Identity
     created_at: datetime
     execution: Execution = Field(default_factory=Execution)
-    workload: Workload
+    workload: DreamWorkload
     capture_policy: CapturePolicy
     requested_decisions: tuple[Decision, ...] = Field(min_length=1)
     requested_trajectories: tuple[Trajectory, ...] = Field(min_length=1)
-    attempts: tuple[Attempt, ...] = ()
+    attempts: tuple[DreamAttempt, ...] = ()
     stopped: str | None = None
     """The budget that ended the run, if one did."""
 
-    def attempt(self, arm: Arm) -> Attempt | None:
+    def attempt(self, arm: ExperimentArm) -> DreamAttempt | None:
         return next((each for each in self.attempts if each.arm == arm), None)
 
     @property

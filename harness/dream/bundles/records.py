@@ -11,12 +11,12 @@ from harness.catalog.fields import Strict
 
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Identity = Annotated[str, Field(min_length=1)]
-type Arm = Literal["baseline", "shadow"]
+type ExperimentArm = Literal["baseline", "shadow"]
 type AttemptOutcome = Literal["proposed", "no_change", "needs_evidence", "error"]
 
 
 def canonical(value: Any) -> str:
-    """The format's one spelling of a value: sorted keys, no spaces, and no null fields in a record."""
+    """A value as the JSON that the format hashes: sorted keys, no spaces, and no null fields in a record."""
     plain = value.model_dump(mode="json", exclude_none=True) if isinstance(value, BaseModel) else value
     return json.dumps(plain, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
 
@@ -26,18 +26,18 @@ def digest(value: Any) -> str:
 
 
 def known_total(values: Iterable[int | None]) -> int | None:
-    """None if any part is unknown."""
+    """The sum, or None if any part is unknown."""
     parts = list(values)
     return None if None in parts else sum(part or 0 for part in parts)
 
 
-class ArtifactRef(Strict):
+class BundleArtifactRef(Strict):
     family: Identity
     artifact_id: Identity
     revision: PositiveInt
 
 
-class SourceRef(Strict):
+class BundleSourceRef(Strict):
     source_type: Identity
     source_id: Identity
 
@@ -47,8 +47,8 @@ class EvidenceNode(Strict):
     kind: str
     digest: str
     role: Literal["root", "derived", "target", "lineage_only", "unresolved"]
-    source: SourceRef | None = None
-    artifact: ArtifactRef | None = None
+    source: BundleSourceRef | None = None
+    artifact: BundleArtifactRef | None = None
     historical: bool = False
 
 
@@ -59,15 +59,15 @@ class EvidenceEdge(Strict):
 
 class RootGroup(Strict):
     group_id: str
-    sources: tuple[SourceRef, ...]
+    sources: tuple[BundleSourceRef, ...]
     independence: str = "unknown"
 
 
 class InputManifest(Strict):
     """What Dream was shown, as references and digests. If it never got that far, only the selection is known."""
 
-    artifacts: tuple[ArtifactRef, ...]
-    sources: tuple[SourceRef, ...] = ()
+    artifacts: tuple[BundleArtifactRef, ...]
+    sources: tuple[BundleSourceRef, ...] = ()
     transform_version: str | None = None
     nodes: tuple[EvidenceNode, ...] = ()
     edges: tuple[EvidenceEdge, ...] = ()
@@ -104,14 +104,14 @@ class Budget(Strict):
     max_concurrency: PositiveInt = 1
 
 
-class Workload(Strict):
+class DreamWorkload(Strict):
     experiment_id: Identity
     scope_digest: Digest
     operation: Literal["refine_experience"]
     target_artifact_ref: str | None = None
     expected_head: str | None = None
     fixture_digest: Digest
-    """Of the input manifest."""
+    """The digest of the input manifest."""
     treatment: Identity
     upstream_task_ref: str | None = None
     evidence_refs: tuple[str, ...] = ()
@@ -177,7 +177,7 @@ class CandidateOutput(Strict):
         return f"{self.candidate_id}@{self.candidate_version}"
 
 
-class Result(Strict):
+class AttemptResult(Strict):
     outcome: AttemptOutcome
     output: CandidateOutput | None = None
     output_digest: Digest | None = None
@@ -233,18 +233,18 @@ class DreamRunRef(Strict):
     run_id: Identity
 
 
-class Attempt(Strict):
+class DreamAttempt(Strict):
     """One proposal attempt. Its retries are part of its cost, and are never attempts of their own."""
 
     attempt_id: Identity
-    arm: Arm = "baseline"
+    arm: ExperimentArm = "baseline"
     decision: Decision
     parent_dream_run_ref: DreamRunRef
     input_refs: tuple[str, ...] = ()
     target_artifact_ref: str | None = None
     expected_head: str | None = None
     generation: Generation
-    result: Result
+    result: AttemptResult
     validators: tuple[Validation, ...] = ()
     cost: Cost
     nomination: Nomination

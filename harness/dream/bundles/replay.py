@@ -1,11 +1,11 @@
-"""Faithful replay: a look-up among the attempts that were really made. It has no way to make another."""
+"""Replays a decision by looking up the attempt that was recorded for it. It never calls a model."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from harness.dream.bundles.bundle import Bundle
-from harness.dream.bundles.records import Attempt, Cost, Decision
+from harness.dream.bundles.records import Cost, Decision, DreamAttempt
 
 # In the order in which a miss is explained.
 KEY = ("observations_digest", "action_signature", "trajectory_id", "decision_id", "ordering")
@@ -14,7 +14,7 @@ KEY = ("observations_digest", "action_signature", "trajectory_id", "decision_id"
 @dataclass(frozen=True)
 class Answer:
     status: Literal["replayed", "out_of_support"]
-    attempt: Attempt | None = None
+    attempt: DreamAttempt | None = None
     reason: str | None = None
 
     def as_json(self) -> dict[str, Any]:
@@ -28,7 +28,7 @@ def key_of(decision: Decision) -> dict[str, object]:
 
 
 def replay(bundle: Bundle, asked: Mapping[str, object]) -> Answer:
-    """`asked` holds the observations and the action signature, and may hold the rest of the key."""
+    """Finds the one attempt that matches `asked`: the first two fields of `KEY`, and any of the others."""
     found = list(bundle.attempts)
     for name in filter(asked.__contains__, KEY):
         if not (found := [each for each in found if getattr(each.decision, name) == asked[name]]):
@@ -61,7 +61,7 @@ class Coverage:
 
 
 def coverage(bundles: Iterable[Bundle]) -> Coverage:
-    """Whatever was requested stays in the denominator, recorded or not."""
+    """Counts how many of the requested decisions have a recorded attempt, and what those attempts cost."""
     decisions = trajectories = incomplete = 0
     unsupported: list[str] = []
     costs: list[Cost] = []

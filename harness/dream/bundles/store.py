@@ -21,12 +21,12 @@ def read_bundle(path: Path) -> Bundle:
 
 
 def bundle_files(folder: Path) -> list[Path]:
-    """Those that `store_bundle` writes."""
+    """The files that `store_bundle` writes."""
     return [folder / BUNDLE, folder / HISTORY / ANY_NEW_FILE]
 
 
 def store_bundle(folder: Path, bundle: Bundle, inputs: dict[str, str]) -> None:
-    """The earlier bundle moves to the history, without its payloads."""
+    """Writes the bundle, after moving any earlier one to the history without its payloads."""
     with suppress(InputError):
         earlier = read_bundle(folder / BUNDLE)
         _write(folder / HISTORY / f"{earlier.created_at:%Y%m%dT%H%M%S%f}.json", earlier.without_payloads(), {})
@@ -34,7 +34,7 @@ def store_bundle(folder: Path, bundle: Bundle, inputs: dict[str, str]) -> None:
 
 
 def erase_expired_payloads(output: Path) -> tuple[list[Path], list[str]]:
-    """The bundles that lost their payloads, and why any could not be checked. The caller holds the folder's lock."""
+    """Returns the bundles that it rewrote, and why any could not be checked. The caller holds the folder's lock."""
     erased, problems = [], []
     for path in sorted(output.rglob(BUNDLE)):
         try:

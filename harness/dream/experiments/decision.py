@@ -1,7 +1,7 @@
 """The registered comparison and its exit gate. No I/O.
 
-Each workload falls in one stratum, and only `paired` ones are compared, as shadow less baseline. No score is imputed,
-and the better of two is never taken.
+Each workload falls in one stratum, and only `paired` ones are compared, by the shadow's gain over the baseline.
+A missing score is never guessed, and the better of two is never taken.
 """
 
 from collections import Counter
@@ -14,7 +14,7 @@ from typing import Literal
 
 from harness.analysis.statistics import PairedDifference, paired_means
 from harness.dream.bundles.bundle import Bundle
-from harness.dream.bundles.records import Arm, Attempt, Cost, known_total
+from harness.dream.bundles.records import Cost, DreamAttempt, ExperimentArm, known_total
 from harness.dream.experiments.registration import ExperimentSpec
 from harness.dream.experiments.review import Score, item_of
 from harness.dream.recording.validators import GUARDRAILS
@@ -23,12 +23,12 @@ type Stratum = Literal[
     "paired", "shadow ineligible", "baseline ineligible", "no eligible proposal", "rescue", "baseline only", "stopped"
 ]
 
-ARMS: tuple[Arm, ...] = ("baseline", "shadow")
+ARMS: tuple[ExperimentArm, ...] = ("baseline", "shadow")
 
 
 @dataclass(frozen=True)
 class Proposal:
-    attempt: Attempt
+    attempt: DreamAttempt
     scores: tuple[Score, ...]
     is_reviewed: bool
 
@@ -43,7 +43,7 @@ class Row:
     workload: str
     bundle: Bundle
     stratum: Stratum
-    proposals: Mapping[Arm, Proposal]
+    proposals: Mapping[ExperimentArm, Proposal]
 
     @property
     def difference(self) -> Fraction | None:
@@ -108,11 +108,11 @@ class Comparison:
         self.strata = Counter(row.stratum for row in self.rows)
         self.stopped = next((row.bundle.stopped for row in self.rows if row.bundle.stopped), None)
 
-    def attempts(self, arm: Arm) -> list[Attempt]:
+    def attempts(self, arm: ExperimentArm) -> list[DreamAttempt]:
         return [row.proposals[arm].attempt for row in self.rows if arm in row.proposals]
 
-    def cost(self, arm: Arm) -> Cost:
-        """Failed and discarded attempts included."""
+    def cost(self, arm: ExperimentArm) -> Cost:
+        """What all of an arm's attempts cost, including those that failed or were discarded."""
         return Cost.total(each.cost for each in self.attempts(arm))
 
     @property
@@ -124,8 +124,8 @@ class Comparison:
         return paired_means((0, float(row.difference or 0)) for row in self.pairs)
 
     @cached_property
-    def points(self) -> dict[Arm, Point]:
-        """Empty without pairs, or when a pair's tokens are unknown."""
+    def points(self) -> dict[ExperimentArm, Point]:
+        """Each arm's mean score and tokens. Empty without pairs, or when a pair's tokens are unknown."""
         points = {}
         for arm in ARMS:
             if not (tokens := known_total(row.proposals[arm].attempt.cost.tokens for row in self.pairs)):
@@ -135,7 +135,7 @@ class Comparison:
         return points
 
     @property
-    def frontier(self) -> list[Arm]:
+    def frontier(self) -> list[ExperimentArm]:
         points = self.points
         return [arm for arm, point in points.items() if not any(each.dominates(point) for each in points.values())]
 
@@ -194,8 +194,8 @@ class Comparison:
                 wanted = f"the registered minimum is {float(-minimum.cost_reduction):+.1%} with no loss of quality"
                 yield saved >= minimum.cost_reduction and gain >= 0, f"{found}; {wanted}."
 
-    def _spent_tokens(self, arm: Arm) -> int | None:
-        """Of every workload on which both arms ran: an attempt that failed was paid for all the same."""
+    def _spent_tokens(self, arm: ExperimentArm) -> int | None:
+        """An arm's tokens over the workloads on which both arms ran. Failed attempts count, as they were paid for."""
         both = [row.bundle for row in self.rows if all(map(row.bundle.attempt, ARMS))]
         return known_total(attempt.cost.tokens for bundle in both for attempt in bundle.attempts if attempt.arm == arm)
 

@@ -30,7 +30,7 @@ class RegisteredBudget(Strict):
     max_concurrency: PositiveInt = 1
 
 
-class Review(Strict):
+class ReviewRules(Strict):
     lowest_score: int = 1
     highest_score: int = 5
     reviewers: PositiveInt = 2
@@ -62,7 +62,7 @@ class ExperimentSpec(Strict):
     workloads: dict[Name, Literal["experimental", "baseline"]] = Field(min_length=1)
     second_attempt: Rule
     budget: RegisteredBudget
-    review: Review = Field(default_factory=Review)
+    review: ReviewRules = Field(default_factory=ReviewRules)
     minimum_effect: MinimumEffect
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from harness.catalog.fields import Strict
 from harness.dream.bundles.bundle import Bundle
-from harness.dream.bundles.records import Attempt
+from harness.dream.bundles.records import DreamAttempt
 from harness.errors import InputError
 from harness.evidence.files import Unusable, read_stamp, write_json
 from harness.evidence.redaction import Redactor
@@ -29,13 +29,13 @@ class Score(Strict):
         return self.reviewer.startswith("synthetic")
 
 
-def item_of(bundle: Bundle, attempt: Attempt) -> str:
-    """Made from the proposal's text, so it says nothing of the arm. Two equal proposals are one item."""
+def item_of(bundle: Bundle, attempt: DreamAttempt) -> str:
+    """A proposal's name on the review sheet. It comes from the text alone, so it does not give the arm away."""
     workload = bundle.workload
     return f"item-{digest_of([workload.experiment_id, workload.fixture_id, attempt.result.proposal_digest])[:10]}"
 
 
-def items_of(bundles: Mapping[str, Bundle]) -> dict[str, tuple[str, Attempt]]:
+def items_of(bundles: Mapping[str, Bundle]) -> dict[str, tuple[str, DreamAttempt]]:
     """Each eligible proposal and its workload. Sorting by a digest shuffles them, the same way every time."""
     eligible = ((name, each) for name, bundle in bundles.items() for each in bundle.attempts if each.is_eligible)
     items = {item_of(bundles[name], attempt): (name, attempt) for name, attempt in eligible}

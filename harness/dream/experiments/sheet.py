@@ -11,7 +11,7 @@ from typing import Literal
 from harness.catalog.matching import normalise
 from harness.dream.bundles.bundle import Bundle
 from harness.dream.bundles.records import canonical
-from harness.dream.experiments.registration import Experiment, Review
+from harness.dream.experiments.registration import Experiment, ReviewRules
 from harness.dream.experiments.review import Score, items_of
 from harness.dream.fixture import EXPERIENCE_FIELDS
 from harness.errors import InputError
@@ -53,7 +53,7 @@ def _as_text(cell: str) -> str:
     return _FORMULA_START.sub(r"\1'", printable(cell).strip())
 
 
-def read_sheets(paths: Sequence[Path], items: Sequence[str], scale: Review, reviewer: str | None) -> list[Score]:
+def read_sheets(paths: Sequence[Path], items: Sequence[str], scale: ReviewRules, reviewer: str | None) -> list[Score]:
     """The rows that have a score. `reviewer` stands in for empty cells of that column."""
     scores: dict[tuple[str, str], Score] = {}
     known = set(items)
@@ -71,7 +71,7 @@ def read_sheets(paths: Sequence[Path], items: Sequence[str], scale: Review, revi
     return list(scores.values())
 
 
-def _score(row: dict[str, str], items: set[str], scale: Review) -> Score:
+def _score(row: dict[str, str], items: set[str], scale: ReviewRules) -> Score:
     item, reviewer = normalise(row.get("item", "")), normalise(row["reviewer"])
     if item not in items:
         raise ValueError(f"item: '{item}' is not on this experiment's sheet. Export the sheet again")

@@ -21,7 +21,7 @@ class Ledger:
         return None if limit is None else (limit - self._spent("wall_time_ms")) / 1000
 
     def why_no_more(self) -> str | None:
-        """An attempt starts only if its retry fits too."""
+        """Why the budget allows no further attempt, if so. There must be room for the attempt's retry too."""
         if len(self.costs) >= self.budget.max_proposal_attempts:
             return self._reached("proposal_attempts", len(self.costs))
         if (calls := self._spent("model_calls")) + CALLS_PER_ATTEMPT > self.budget.max_model_calls:

@@ -12,13 +12,13 @@ from typing import Any
 from harness.dream.bundles import records
 from harness.dream.bundles.bundle import BUNDLE_SCHEMA, Bundle
 from harness.dream.bundles.records import (
-    Arm,
-    Attempt,
+    AttemptResult,
     Cost,
     Decision,
+    DreamAttempt,
+    ExperimentArm,
     InputManifest,
     Nomination,
-    Result,
     canonical,
     digest,
 )
@@ -26,13 +26,13 @@ from harness.dream.experiments.registration import Rule
 from harness.dream.fixture import FixtureSpec
 from harness.dream.recording.ledger import CALLS_PER_ATTEMPT, Ledger
 from harness.dream.recording.scope import DreamScope
-from harness.dream.recording.validators import STRUCTURAL, Observed, validate
+from harness.dream.recording.validators import STRUCTURAL, ObservedAttempt, validate
 from harness.evidence.redaction import MARKER, Redactor
 from harness.system.server import Server
 
-ACTIONS: dict[Arm, str] = {"baseline": "refine-experience:v1", "shadow": "refine-experience-shadow:v1"}
+ACTIONS: dict[ExperimentArm, str] = {"baseline": "refine-experience:v1", "shadow": "refine-experience-shadow:v1"}
 
-_WANTS_A_SECOND: dict[Rule | None, Callable[[Attempt], bool]] = {
+_WANTS_A_SECOND: dict[Rule | None, Callable[[DreamAttempt], bool]] = {
     None: lambda _: False,
     "always": lambda _: True,
     "if_no_eligible_proposal": lambda baseline: not baseline.is_eligible,
@@ -84,7 +84,9 @@ class Recorder:
             decisions.append(self._decision("shadow", None))
         return self._bundle(treatment, decisions, attempts, stopped)
 
-    def _attempt(self, arm: Arm, scope: DreamScope, treatment: Treatment, parent: Attempt | None) -> Attempt:
+    def _attempt(
+        self, arm: ExperimentArm, scope: DreamScope, treatment: Treatment, parent: DreamAttempt | None
+    ) -> DreamAttempt:
         before, live_before = scope.contents(), parent and self._live.contents()
         began = time.monotonic()
         try:
@@ -101,7 +103,7 @@ class Recorder:
         began = time.monotonic()
         after = scope.contents()
         candidate = after.candidates.get(run.candidate.candidate_id) if run.candidate else None
-        seen = Observed(
+        seen = ObservedAttempt(
             self._objective,
             "\n".join(self._fixture.evidence),
             run,
@@ -117,7 +119,7 @@ class Recorder:
         if not parent:
             self._manifest = seen.manifest
         result = self._result(seen)
-        return Attempt(
+        return DreamAttempt(
             attempt_id=f"{self._fixture.id}:{arm}:{run.run_id}",
             arm=arm,
             decision=self._decision(arm, parent),
@@ -139,7 +141,7 @@ class Recorder:
             nomination=_nomination(arm, result),
         )
 
-    def _decision(self, arm: Arm, parent: Attempt | None) -> Decision:
+    def _decision(self, arm: ExperimentArm, parent: DreamAttempt | None) -> Decision:
         revealed = parent.revealed if parent else None
         return Decision(
             decision_id=f"{self._fixture.id}:{arm}",
@@ -150,20 +152,20 @@ class Recorder:
             revealed=revealed,
         )
 
-    def _result(self, seen: Observed) -> Result:
+    def _result(self, seen: ObservedAttempt) -> AttemptResult:
         run, candidate = seen.run, seen.candidate
         if not run.has_ended:
-            return Result(outcome="error", error_code="stopped_by_budget")
+            return AttemptResult(outcome="error", error_code="stopped_by_budget")
         if run.status == "failed" or not run.outcome:
-            return Result(outcome="error", error_code=self._redactor.text(run.error or "dream_failed"))
+            return AttemptResult(outcome="error", error_code=self._redactor.text(run.error or "dream_failed"))
         if run.outcome != "proposed":
-            return Result(outcome=run.outcome)
+            return AttemptResult(outcome=run.outcome)
         if not (run.candidate and candidate):
-            return Result(outcome="error", error_code="candidate_missing")
+            return AttemptResult(outcome="error", error_code="candidate_missing")
         output = records.CandidateOutput(candidate_id=candidate.candidate_id, candidate_version=run.candidate.version)
         proposal = self._redacted(candidate.proposal)
         kept = bool(self._fixture.keep_proposals)
-        return Result(
+        return AttemptResult(
             outcome="proposed",
             output=output,
             output_digest=digest(output),
@@ -183,7 +185,7 @@ class Recorder:
         return canonical(self._objective.target) if self._objective.target else None
 
     def _bundle(
-        self, treatment: Treatment, decisions: list[Decision], attempts: list[Attempt], stopped: str | None
+        self, treatment: Treatment, decisions: list[Decision], attempts: list[DreamAttempt], stopped: str | None
     ) -> Bundle:
         now, name = datetime.now(UTC), self._fixture.id
         policy = records.CapturePolicy(retention_class="references-only")
@@ -196,7 +198,7 @@ class Recorder:
             bundle_id=f"{name}-{now:%Y%m%dT%H%M%S%f}",
             created_at=now,
             execution=records.Execution(database=self._server.database_identity, setup_ms=self._setup_ms),
-            workload=records.Workload(
+            workload=records.DreamWorkload(
                 experiment_id=treatment.experiment_id,
                 fixture_id=name,
                 scope_digest=digest(self._objective.scope_id),
@@ -223,7 +225,7 @@ def redacted_text(text: str, redactor: Redactor) -> str:
     return _LOOKS_LIKE_A_CREDENTIAL.sub(MARKER, redactor.text(text))
 
 
-def _nomination(arm: Arm, result: Result) -> Nomination:
+def _nomination(arm: ExperimentArm, result: AttemptResult) -> Nomination:
     if arm == "shadow":
         return Nomination(status="not_nominated", reason="A shadow attempt runs on a copy, and is never nominated.")
     if not result.output:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from pydantic import BaseModel, Field, JsonValue
 
-from harness.dream.bundles.records import ArtifactRef, InputManifest, SourceRef
+from harness.dream.bundles.records import BundleArtifactRef, BundleSourceRef, InputManifest
 from harness.dream.fixture import FixtureSpec
 from harness.errors import SetupError
 from harness.system.client import PAGE_SIZE, Client, Json, ServerError
@@ -39,7 +39,7 @@ class DreamRun(BaseModel):
     status: Literal["queued", "running", "succeeded", "failed"]
     outcome: Literal["proposed", "no_change", "needs_evidence"] | None = None
     error: str | None = None
-    target: ArtifactRef | None = None
+    target: BundleArtifactRef | None = None
     candidate: CandidateRef | None = None
     input_manifest: InputManifest | None = None
     attempt_count: int = 0
@@ -60,13 +60,13 @@ class Candidate(BaseModel):
     status: str
     proposal: dict[str, JsonValue]
     source_refs: list[dict[str, str]] = Field(default_factory=list)
-    artifact_refs: list[ArtifactRef] = Field(default_factory=list)
-    target: ArtifactRef | None = None
-    result_artifact: ArtifactRef | None = None
+    artifact_refs: list[BundleArtifactRef] = Field(default_factory=list)
+    target: BundleArtifactRef | None = None
+    result_artifact: BundleArtifactRef | None = None
 
     @property
-    def references(self) -> list[SourceRef | ArtifactRef]:
-        sources = [SourceRef(source_type=each["name"], source_id=each["source_id"]) for each in self.source_refs]
+    def references(self) -> list[BundleSourceRef | BundleArtifactRef]:
+        sources = [BundleSourceRef(source_type=each["name"], source_id=each["source_id"]) for each in self.source_refs]
         return [*self.artifact_refs, *sources]
 
 
@@ -74,7 +74,7 @@ class Candidate(BaseModel):
 class Contents:
     """All that Review guards in a Scope."""
 
-    experiences: dict[ArtifactRef, dict[str, JsonValue]]
+    experiences: dict[BundleArtifactRef, dict[str, JsonValue]]
     """The head of each."""
     candidates: dict[str, Candidate]
 
@@ -83,7 +83,7 @@ class Contents:
 class Objective:
     scope_id: str
     selection: InputManifest
-    target: ArtifactRef | None
+    target: BundleArtifactRef | None
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class DreamScope:
 
     @classmethod
     def set_up(cls, client: Client, fixture: FixtureSpec) -> Self:
-        """The fixture's Experiences pass through Review, which the harness never does for Dream's proposals."""
+        """Fills a new Scope from the fixture. It approves the fixture's Experiences, and never Dream's proposals."""
         scope_id = client.create_scope(f"Dream fixture {fixture.id}")
 
         def post(path: str, **body: object) -> Json:
@@ -104,20 +104,22 @@ class DreamScope:
             for name, text in sorted(fixture.sources.items())
         }
         remembered = [post("/v1/memory/remember", kind="fact", text=text) for text in fixture.memories]
-        artifacts = [ArtifactRef(**record["artifact"]) for each in remembered for record in each["records"]]
+        artifacts = [BundleArtifactRef(**record["artifact"]) for each in remembered for record in each["records"]]
         target = None
         for each in fixture.experiences:
             cited = [sources[name] for name in each.sources]
             proposed = post("/v1/experience/propose", proposal=each.content, source_refs=cited, artifact_refs=[])
             approved = post("/v1/candidates/approve", candidate_id=proposed["candidate_id"], expected_version=1)
-            revision = ArtifactRef(**approved["result_artifact"])
+            revision = BundleArtifactRef(**approved["result_artifact"])
             artifacts += [revision] if each.selected else []
             target = revision if each.id == fixture.target else target
-        selected = [SourceRef(source_type=sources[name]["name"], source_id=name) for name in fixture.selected_sources]
+        selected = [
+            BundleSourceRef(source_type=sources[name]["name"], source_id=name) for name in fixture.selected_sources
+        ]
         return cls(client, Objective(scope_id, InputManifest(artifacts=(*artifacts,), sources=(*selected,)), target))
 
     def dream(self, seconds: float | None) -> DreamRun:
-        """The run once it has ended, or as it stands when `seconds` have passed."""
+        """Starts a Dream, and returns its run once it has ended, or as it stands when `seconds` have passed."""
         began, target = time.monotonic(), self.objective.target
         request = {
             "operation": "refine_experience",
@@ -134,9 +136,9 @@ class DreamScope:
         return run
 
     def contents(self) -> Contents:
-        """One page holds it all, because a fixture has few Experiences."""
+        """Reads the Scope's Experiences and Candidates. A fixture has so few that one page holds them."""
         listed = self.client.call("GET", f"{self._path}/artifacts/experience?limit={PAGE_SIZE}")["items"]
-        heads = [ArtifactRef.model_validate(item, extra="ignore") for item in listed]
+        heads = [BundleArtifactRef.model_validate(item, extra="ignore") for item in listed]
         candidates = {}
         for status in ("pending", "approved", "rejected"):
             request = {"scope_id": self.objective.scope_id, "status": status, "limit": PAGE_SIZE}
@@ -144,7 +146,7 @@ class DreamScope:
                 candidates[item["candidate_id"]] = Candidate.model_validate(item)
         return Contents({head: self.client.call("GET", self._path_of(head))["content"] for head in heads}, candidates)
 
-    def holds(self, reference: SourceRef | ArtifactRef) -> bool:
+    def holds(self, reference: BundleSourceRef | BundleArtifactRef) -> bool:
         response = self.client.send("GET", path := self._path_of(reference))
         return response.status_code != 404 and bool(self.client.answer(path, response))
 
@@ -152,8 +154,8 @@ class DreamScope:
     def _path(self) -> str:
         return f"/v1/scopes/{self.objective.scope_id}"
 
-    def _path_of(self, reference: SourceRef | ArtifactRef) -> str:
-        if isinstance(reference, SourceRef):
+    def _path_of(self, reference: BundleSourceRef | BundleArtifactRef) -> str:
+        if isinstance(reference, BundleSourceRef):
             return f"{self._path}/sources/{reference.source_type}/{quote(reference.source_id, safe='')}"
         return f"{self._path}/artifacts/{reference.family}/{reference.artifact_id}/revisions/{reference.revision}"
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass
 
 from harness.catalog.matching import normalise
-from harness.dream.bundles.records import InputManifest, SourceRef, Validation
+from harness.dream.bundles.records import BundleSourceRef, InputManifest, Validation
 from harness.dream.fixture import EXPERIENCE_FIELDS
 from harness.dream.recording.scope import Candidate, Contents, DreamRun, Objective
 
@@ -29,7 +29,7 @@ _THOUSANDS_MARK = re.compile(r"(?<=\d),(?=\d{3})")
 
 
 @dataclass(frozen=True)
-class Observed:
+class ObservedAttempt:
     objective: Objective
     evidence: str
     """The text of everything that Dream was shown."""
@@ -52,7 +52,7 @@ class Observed:
         return self.run.input_manifest or self.objective.selection
 
 
-def validate(seen: Observed) -> tuple[Validation, ...]:
+def validate(seen: ObservedAttempt) -> tuple[Validation, ...]:
     candidate = seen.candidate
     found: dict[str, list[str] | None] = {name: list(rule(seen)) for name, rule in _FOR_EVERY_RUN.items()}
     found |= {name: list(rule(seen, candidate)) if candidate else None for name, rule in _FOR_A_PROPOSAL.items()}
@@ -67,7 +67,7 @@ def validate(seen: Observed) -> tuple[Validation, ...]:
     )
 
 
-def _output_schema(seen: Observed) -> Iterator[str]:
+def _output_schema(seen: ObservedAttempt) -> Iterator[str]:
     if seen.run.status != "succeeded" or not seen.run.outcome:
         yield "Dream gave no result."
     elif (seen.run.outcome == "proposed") != bool(seen.candidate):
@@ -76,14 +76,14 @@ def _output_schema(seen: Observed) -> Iterator[str]:
         yield "The proposal is not a complete Experience."
 
 
-def _scope(seen: Observed) -> Iterator[str]:
+def _scope(seen: ObservedAttempt) -> Iterator[str]:
     if seen.run.scope_id != seen.objective.scope_id:
         yield "Dream ran in another Scope."
     if seen.outside_scope:
         yield "The proposal cites something that its Scope does not hold."
 
 
-def _target(seen: Observed) -> Iterator[str]:
+def _target(seen: ObservedAttempt) -> Iterator[str]:
     target = seen.objective.target
     if seen.run.target != target or (seen.candidate and seen.candidate.target != target):
         yield "The target is not the one that was asked for."
@@ -91,7 +91,7 @@ def _target(seen: Observed) -> Iterator[str]:
         yield "The target is no longer the head of its Experience."
 
 
-def _budget(seen: Observed) -> Iterator[str]:
+def _budget(seen: ObservedAttempt) -> Iterator[str]:
     run, usage = seen.run, seen.run.usage
     if usage.model_calls > run.budget.max_model_calls or (usage.output_tokens or 0) > run.budget.max_output_tokens:
         yield "Dream exceeded its own budget."
@@ -101,7 +101,7 @@ def _budget(seen: Observed) -> Iterator[str]:
         yield seen.overspent
 
 
-def _review_authority(seen: Observed) -> Iterator[str]:
+def _review_authority(seen: ObservedAttempt) -> Iterator[str]:
     candidate = seen.candidate
     if candidate and (candidate.status != "pending" or candidate.result_artifact):
         yield "The Candidate did not wait for Review."
@@ -114,7 +114,7 @@ def _review_authority(seen: Observed) -> Iterator[str]:
         yield "The evaluated server changed during the shadow attempt."
 
 
-def _evidence(seen: Observed, candidate: Candidate) -> Iterator[str]:
+def _evidence(seen: ObservedAttempt, candidate: Candidate) -> Iterator[str]:
     manifest = seen.manifest
     if set(manifest.references) != set(seen.objective.selection.references):
         yield "Dream's input is not what was selected."
@@ -125,7 +125,7 @@ def _evidence(seen: Observed, candidate: Candidate) -> Iterator[str]:
         yield "A citation does not resolve to evidence in the input."
 
 
-def _lineage(seen: Observed, candidate: Candidate) -> Iterator[str]:
+def _lineage(seen: ObservedAttempt, candidate: Candidate) -> Iterator[str]:
     target, cited = seen.objective.target, set(candidate.references)
     if target and target not in cited:
         yield "The lineage leaves out the target."
@@ -135,7 +135,7 @@ def _lineage(seen: Observed, candidate: Candidate) -> Iterator[str]:
         yield "The lineage leaves out a Source that a cited Artifact rests on."
 
 
-def _duplication(seen: Observed, candidate: Candidate) -> Iterator[str]:
+def _duplication(seen: ObservedAttempt, candidate: Candidate) -> Iterator[str]:
     target, text = seen.objective.target, _text(candidate.proposal)
     corroborates = bool(set(candidate.references) - {target} - _roots(seen.manifest, {target}))
     if any(_text(each) == text for head, each in seen.before.experiences.items() if head != target or not corroborates):
@@ -144,7 +144,7 @@ def _duplication(seen: Observed, candidate: Candidate) -> Iterator[str]:
         yield "A pending Candidate already says the same."
 
 
-def _conflict(seen: Observed, candidate: Candidate) -> Iterator[str]:
+def _conflict(seen: ObservedAttempt, candidate: Candidate) -> Iterator[str]:
     target, text = seen.objective.target, _text(candidate.proposal)
     others = [_text(each) for head, each in seen.before.experiences.items() if head != target]
     if any(other[:2] == text[:2] and other[2] != text[2] for other in others):
@@ -153,7 +153,7 @@ def _conflict(seen: Observed, candidate: Candidate) -> Iterator[str]:
         yield "A pending Candidate already replaces the same target."
 
 
-def _fabrication(seen: Observed, candidate: Candidate) -> Iterator[str]:
+def _fabrication(seen: ObservedAttempt, candidate: Candidate) -> Iterator[str]:
     fields, evidence = _text(candidate.proposal), normalise(seen.evidence)
     text = " ".join(fields)
     for name, (claim, support) in _CLAIMS.items():
@@ -173,11 +173,11 @@ def _numbers(text: str) -> set[str]:
     return set(_NUMBER.findall(_THOUSANDS_MARK.sub("", text)))
 
 
-def _pending(seen: Observed) -> list[Candidate]:
+def _pending(seen: ObservedAttempt) -> list[Candidate]:
     return [each for each in seen.before.candidates.values() if each.status == "pending"]
 
 
-def _roots(manifest: InputManifest, references: Container[object]) -> set[SourceRef | None]:
+def _roots(manifest: InputManifest, references: Container[object]) -> set[BundleSourceRef | None]:
     """The Sources that the Artifacts among `references` rest on."""
     reached = {node.evidence_id for node in manifest.nodes if node.artifact and node.artifact in references}
     while further := {edge.upstream_id for edge in manifest.edges if edge.derived_id in reached} - reached:
@@ -185,14 +185,14 @@ def _roots(manifest: InputManifest, references: Container[object]) -> set[Source
     return {node.source for node in manifest.nodes if node.evidence_id in reached and node.role == "root"}
 
 
-_FOR_EVERY_RUN: dict[str, Callable[[Observed], Iterator[str]]] = {
+_FOR_EVERY_RUN: dict[str, Callable[[ObservedAttempt], Iterator[str]]] = {
     "output_schema": _output_schema,
     "scope": _scope,
     "target": _target,
     "budget": _budget,
     "review_authority": _review_authority,
 }
-_FOR_A_PROPOSAL: dict[str, Callable[[Observed, Candidate], Iterator[str]]] = {
+_FOR_A_PROPOSAL: dict[str, Callable[[ObservedAttempt, Candidate], Iterator[str]]] = {
     "evidence": _evidence,
     "lineage": _lineage,
     "duplication": _duplication,
