@@ -6,10 +6,12 @@ import pty
 import subprocess
 from xml.etree import ElementTree
 
+import psutil
 import pytest
 from support import BIN, ROOT, Project, ask, remember, replace_in
 
 CACHE = "The cache is Valkey."
+NAP = f"600.{os.getpid()}"  # seconds, and a mark by which to find the process
 
 
 def probing(*fragments, query="Which cache is Valkey?"):
@@ -27,7 +29,7 @@ def mixed(tmp_path_factory):
     project.task("good", remember(CACHE), ask("Which cache is Valkey?"), evaluation=probing("Valkey"))
     project.task("never-said", remember(CACHE), evaluation=probing("Memcached"))
     project.task("crashes", remember(CACHE), ",echo broken pipe dream; exit 7", ",true", evaluation=probing("Valkey"))
-    stubborn = ",trap '' TERM; (trap '' TERM; sleep 600) & sleep 600"
+    stubborn = f",trap '' TERM; (trap '' TERM; sleep {NAP}) & sleep {NAP}"
     project.task("hangs", stubborn, evaluation=probing("Valkey"), config="[agent]\ntimeout_sec = 3\n")
     project.task("meant-to-fail", ",false", evaluation=expecting("failed"))
     project.task("meant-to-fail-but-works", ",true", evaluation=expecting("failed"))
@@ -93,6 +95,7 @@ def test_a_crash_stops_the_remaining_steps_and_keeps_the_evidence_so_far(mixed):
 
 def test_a_timeout_ends_children_that_ignore_sigterm(mixed):
     assert "timed out after 3" in mixed.report("hangs")
+    assert not [each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == ["sleep", NAP]]
 
 
 def test_a_task_environment_is_never_ignored(mixed):
@@ -107,32 +110,53 @@ def test_errors_are_tried_again_and_verdicts_come_from_the_cache(mixed):
     assert "\"Memcached\" for 'cache' was not said" in again.text
 
 
-def test_rescore_applies_an_edited_expectation_without_a_server(project):
-    manifest = project.task("good", remember(CACHE), evaluation=probing("Valkey"))
-    project.acceptance().expect(0)
-    replay = (project.target("good") / "replay.json").read_bytes()
-    offline = {"POWERCONTEXT_E2E_CACHE": str(project.folder / "no-runtime")}
+def test_rescore_applies_an_edited_expectation_without_a_server(passed):
+    manifest = passed.catalog / "a.yaml"
+    replay = (passed.target("a") / "replay.json").read_bytes()
+    offline = {"POWERCONTEXT_E2E_CACHE": str(passed.folder / "no-runtime")}
 
     replace_in(manifest, "- Valkey", "- Memcached")
-    project.run("rescore", env=offline).expect(1)
-    assert "offline rescore" in project.report("good")
-    assert "0 of 1 accepted" in (project.output / "index.html").read_text()
-    project.run("rescore", project.target("good") / "replay.json", "--output", "alone", env=offline).expect(0)
+    passed.run("rescore", env=offline).expect(1)
+    assert "offline rescore" in passed.report("a")
+    assert "1 of 2 accepted" in (passed.output / "index.html").read_text()
+    passed.run("rescore", passed.target("a") / "replay.json", "--output", "alone", env=offline).expect(0)
 
     replace_in(manifest, "Which cache", "What cache")
-    assert "no longer fits" in project.run("rescore", env=offline).expect(2).text
-    assert not (project.target("good") / "report.md").exists()
-    assert (project.target("good") / "replay.json").read_bytes() == replay
-    assert not (project.folder / "no-runtime").exists()
+    assert "no longer fits" in passed.run("rescore", env=offline).expect(2).text
+    assert not (passed.target("a") / "report.md").exists()
+    assert (passed.target("a") / "replay.json").read_bytes() == replay
+    assert not (passed.folder / "no-runtime").exists()
 
 
-def test_fail_fast_skips_the_rest(project):
-    project.scenario("a", {"input": remember(CACHE), "forbidden_memory": ["Valkey"]})
-    project.scenario("b", remember(CACHE))
-    for _ in ("executed", "from the cache"):
-        text = project.acceptance("--failure-policy", "fail-fast", "-n", "1").expect(1).text
-        assert "1 rejected, 1 skipped" in text
-    assert not project.target("b").exists()
+def on_a_terminal(project, *arguments):
+    """The exit code of `acceptance`, and all that it showed."""
+    ours, theirs = pty.openpty()
+    command = [BIN / "powercontext-e2e", "acceptance", "--manifest", project.catalog, *arguments]
+    env = {**os.environ, "TERM": "xterm", "NO_COLOR": ""}
+    with (
+        subprocess.Popen(command, cwd=project.folder, env=env, stdout=theirs) as process,
+        os.fdopen(ours, "rb", 0) as screen,
+    ):
+        os.close(theirs)
+        shown = b""
+        while b"Report:" not in shown:
+            shown += screen.read(4096)
+        return process.wait(), shown.decode()  # before the terminal closes under its last write
+
+
+def test_fail_fast_skips_the_rest_and_a_terminal_gets_progress_and_colour(project):
+    project.scenario("a", remember(CACHE))
+    project.scenario("b", {"input": remember(CACHE), "forbidden_memory": ["Valkey"]})
+    project.scenario("c", remember(CACHE))
+    options = ("--failure-policy", "fail-fast", "-n", "1")
+    code, shown = on_a_terminal(project, *options)
+    assert code == 1
+    assert "0/3" in shown
+    assert "\x1b[32maccepted" in shown
+    from_the_cache = project.acceptance(*options).expect(1)
+    assert not from_the_cache.work("executing")
+    assert "1 accepted, 1 rejected, 1 skipped" in from_the_cache.text
+    assert not project.target("c").exists()
 
 
 @pytest.fixture
@@ -167,22 +191,3 @@ def test_doits_own_commands_work_on_the_real_targets(doit, tmp_path):
     assert not (results.output / "index.html").exists()
     assert "replay.json is missing" in doit.run("info", task, program=[BIN / "doit"]).text
     assert "'a=b' matches no workload" in doit.run("status", "--id", "a=b", program=[BIN / "doit"]).expect(2).text
-
-
-def test_a_terminal_gets_progress_and_colour(project, own_server):
-    project.scenario("good", remember(CACHE))
-    ours, theirs = pty.openpty()
-    command = [BIN / "powercontext-e2e", "acceptance", "--manifest", project.catalog]
-    env = {**os.environ, **own_server, "TERM": "xterm", "NO_COLOR": ""}
-    with (
-        subprocess.Popen(command, cwd=project.folder, env=env, stdout=theirs) as process,
-        os.fdopen(ours, "rb", 0) as screen,
-    ):
-        os.close(theirs)
-        shown = b""
-        while b"Report:" not in shown:
-            shown += screen.read(4096)
-        process.wait()  # before the terminal closes under its last write
-    assert process.returncode == 0
-    assert b"0/1" in shown
-    assert b"\x1b[32maccepted" in shown

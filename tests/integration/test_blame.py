@@ -1,11 +1,9 @@
-"""Whose fault a failure is, on a real build with bugs put into it."""
-
-from collections import Counter
+"""Whose fault a failure is, on a real build with bugs put into it, and on a sound one that is set up wrongly."""
 
 import pytest
-from support import Project, ask, fault_proxy, remember, replace_in
+from support import Project, ask, remember, replace_in
 
-from harness.plumbing.local_http import error_response
+from harness.plumbing.local_http import json_response, serving
 
 FACT = "Builds are signed with Sigstore."
 BUGS = """
@@ -74,24 +72,33 @@ def test_each_run_keeps_the_log_of_its_own_server(run):
     assert "ZeroDivisionError" not in logs["sound"]
 
 
-def test_the_agents_request_is_sent_once_and_each_of_the_harnesss_attempts_is_recorded(project, server):
-    project.scenario("agent", remember("The agent is put off."))
-    project.scenario("harness", {"before": [{"remember": "The harness is put off."}], "input": ",true"})
-    project.scenario("unavailable", {"before": [{"remember": "The server is down."}], "input": ",true"})
-    seen = Counter()
-
-    def put_off_twice(request, forward):
-        for word in (b"agent", b"harness", b"down"):
-            if "remember" in request.path and word in request.body:
-                seen[word] += 1
-                if seen[word] < 3:
-                    return error_response(503, "unavailable" if word == b"down" else "artifact_owner_pending", "Busy.")
-        return forward(request)
-
-    with fault_proxy(server, put_off_twice) as env:
+@pytest.fixture(scope="module")
+def misconfigured(tmp_path_factory):
+    """The generation model talks nonsense, and the plugin is given a setting that it refuses."""
+    project = Project(tmp_path_factory.mktemp("misconfigured"))
+    project.scenario("extracts", {"before": [{"capture": FACT}], "input": ",true"})
+    project.scenario("uses-the-plugin", remember(FACT))
+    choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": "not JSON"}}
+    nonsense = {"id": "1", "object": "chat.completion", "created": 1, "model": "scripted", "choices": [choice]}
+    with serving(lambda _: json_response(nonsense)) as url:
+        env = {
+            "POWERCONTEXT_SERVER_INFERENCE_GENERATION_MODEL": "openai-chat:scripted-nonsense",
+            "POWERCONTEXT_SERVER_INFERENCE_GENERATION_BASE_URL": f"{url}/v1",
+            "OPENAI_API_KEY": "unused",
+            "POWERCONTEXT_BUB_MAX_BYTES": "3",
+        }
         project.acceptance(env=env).expect(3)
-    assert seen == {b"agent": 1, b"harness": 3, b"down": 1}
-    assert list(map(project.verdict, ("agent", "harness", "unavailable"))) == ["error", "accepted", "error"]
-    writes = [each["outcome"] for each in project.replay("harness")["gateway"] if "remember" in each["path"]]
-    assert writes == ["retried", "retried", "passed"]
-    assert project.replay("harness")["environment"]["shared_server"]
+    return project
+
+
+def test_a_generation_model_that_talks_nonsense_is_not_the_builds_fault(misconfigured):
+    assert misconfigured.verdict("extracts") == "error"
+    errors = misconfigured.replay("extracts")["errors"]
+    assert "answered 500" in errors[0]
+    assert "invalid inference output" in errors[-1]
+    assert "invalid inference output" in misconfigured.report("extracts")
+
+
+def test_a_setting_that_the_plugin_refuses_is_not_the_builds_fault(misconfigured):
+    assert misconfigured.verdict("uses-the-plugin") == "error"
+    assert "max_bytes" in misconfigured.evaluation("uses-the-plugin")["headline"]

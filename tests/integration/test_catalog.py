@@ -10,7 +10,6 @@ from support import ROOT, Project, fault_proxy, replace_in
 from harness.catalog.loading import load_catalog
 from harness.catalog.selection import select
 from harness.hosts.dialects import DIALECTS
-from harness.plumbing.local_http import error_response
 
 BUILT_IN = load_catalog(ROOT / "workloads", DIALECTS)
 ACCEPTANCE = {workload.id: workload.path for workload in select(BUILT_IN, [], ["acceptance"])}
@@ -66,15 +65,9 @@ def test_the_pinned_release_loses_a_known_regression_at_retrieval(results, name)
     assert [fact["lost_at"] for fact in results["none", name]["facts"]] == ["retrieved"]
 
 
-def test_without_a_generation_model_only_the_workloads_that_flush_are_errors(results, project, server):
-    def no_model(request, forward):
-        return error_response(503, "unavailable", "No model.") if "flush" in request.path else forward(request)
-
+def test_the_category_generation_holds_just_the_workloads_that_flush(results):
     flushing = {name for name in ACCEPTANCE if results["none", name]["cases"][0]["metrics"]["capture_events"]}
     assert flushing == {workload.id for workload in select(BUILT_IN, [], ["generation"])} & ACCEPTANCE.keys()
-    with fault_proxy(server, no_model) as env:
-        finished = project.run("acceptance", "--id", "source-to-memory", env=env).expect(3)
-    assert "needs a server with a working generation model" in finished.text
 
 
 @pytest.mark.opt_in

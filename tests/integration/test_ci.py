@@ -10,22 +10,16 @@ import pytest
 from support import ROOT, Project
 
 
-def test_a_restored_artifacts_folder_in_a_fresh_clone_executes_nothing(tmp_path):
-    first, second = Project(tmp_path / "first"), Project(tmp_path / "second")
-    for clone in (first, second):
-        for part in ("harness", "workloads"):
-            ignored = shutil.ignore_patterns("__pycache__")
-            shutil.copytree(ROOT / part, clone.folder / part, ignore=ignored, copy_function=shutil.copyfile)
-    # Each clone runs its own copy of the code, which Python finds in the working folder.
+def test_a_restored_artifacts_folder_in_a_fresh_clone_executes_nothing(passed, tmp_path):
+    clone, ignored = Project(tmp_path / "clone"), shutil.ignore_patterns("__pycache__")
+    copies = {ROOT / "harness": clone.folder / "harness", passed.catalog: clone.catalog}
+    for source, copy in (copies | {passed.output / "sqlite": clone.output / "sqlite"}).items():
+        shutil.copytree(source, copy, ignore=ignored, copy_function=shutil.copyfile)
+    # The clone runs its own copy of the code, which Python finds in the working folder.
     program = (sys.executable, "-c", "from harness.cli.main import main; main()")
-    selection = ("acceptance", "--id", "project-database-decision")
-    assert first.run(*selection, program=program).expect(0).work("executing")
-
-    shutil.copytree(first.output / "sqlite", second.output / "sqlite", copy_function=shutil.copyfile)
-    shutil.rmtree(first.folder)
-    again = second.run(*selection, program=program, env={"POWERCONTEXT_E2E_CACHE": str(tmp_path / "cache")}).expect(0)
+    again = clone.acceptance(program=program, env={"POWERCONTEXT_E2E_CACHE": str(tmp_path / "cache")}).expect(0)
     assert "(0 executed)" in again.text
-    assert "project-database-decision" in (second.output / "report.md").read_text()
+    assert "2 of 2 accepted" in (clone.output / "report.md").read_text()
     assert not (tmp_path / "cache").exists()
 
 

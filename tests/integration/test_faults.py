@@ -1,4 +1,4 @@
-"""Servers that misbehave, commands that are killed, and files that are damaged."""
+"""Servers that die, commands that are killed, and files that are damaged."""
 
 import json
 import os
@@ -7,15 +7,14 @@ import signal
 import sqlite3
 import subprocess
 import time
-from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
 import psutil
 import pytest
-from support import BIN, Project, ask, checksum, fault_proxy, remember, replace_in
+from support import BIN, ask, checksum, remember, replace_in
 
-from harness.plumbing.local_http import Response, error_response, json_response, serving
+from harness.plumbing.local_http import error_response, serving
 
 FACT = "Builds are signed with Sigstore."
 
@@ -59,69 +58,34 @@ def assert_all_end(processes):
     wait_for(lambda: not any(map(running, processes)), seconds=30)
 
 
-@pytest.fixture(scope="module")
-def passed(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("passed"))
-    recall(project, "a")
-    recall(project, "b")
-    project.acceptance().expect(0)
-    return project
-
-
-@pytest.fixture
-def copy(passed, tmp_path):
-    return Project(shutil.copytree(passed.folder, tmp_path / "copy"))
-
-
-def test_faults_of_the_users_server_are_errors_that_name_the_url(project, server):
-    faults = {
-        "lost-scope": lambda: error_response(404, "not_found", "No such Scope."),
-        "error-body": lambda: json_response({"error": {"code": "boom"}}),
-        "login-page": lambda: Response(200, b"<html>Sign in</html>"),
-        "always-503": lambda: error_response(503, "unavailable", "Busy."),
-    }
-    for name in faults:
-        project.scenario(name, remember(FACT), remember(f"Trigger {name}."), ",true")
-    seen = Counter()
-
-    def fault(request, forward):
-        for name, response in faults.items():
-            if "remember" in request.path and name.encode() in request.body:
-                seen[name] += 1
-                return response()
-        return forward(request)
-
-    with fault_proxy(server, fault) as env:
-        finished = project.acceptance(env=env).expect(3)
-    url = env["POWERCONTEXT_CLIENT_SERVER_URL"]
-    assert finished.text.startswith(f"Using the server at {url}")
-    assert seen == dict.fromkeys(faults, 1)
-    for name in faults:
-        assert project.verdict(name) == "error"
-        assert f"{url}/v1/memory/remember" in project.report(name)
-        assert [step["status"] for step in project.replay(name)["steps"]] == ["completed", "failed", "skipped"]
-        assert project.replay(name)["memory_after"]["entries"][0]["text"] == FACT
-    assert set(project.status(env=env).values()) == {"execute"}
-
-
-def test_a_dead_server_fails_its_target_alone_and_the_complete_replay_is_kept(copy):
-    complete = (copy.target("a") / "replay.json").read_bytes()
-    recall(copy, "a", ",sleep 2.5")
-    process = copy.start("acceptance", "--manifest", copy.catalog, "--force", "-n", "1")
+def test_a_dead_server_or_an_edit_during_a_run_spoils_that_target_alone(passed):
+    recall(passed, "a", ",sleep 2.5")
+    probes = {"probes": [{"id": "p", "query": "What are builds signed with?"}]}
+    passed.task("edited", ",sleep 1.5", remember(FACT), evaluation=probes)
+    process = passed.start("acceptance", "--manifest", passed.catalog, "--force", "-n", "1")
     wait_for(lambda: descendants(process, "sleep 2.5"))
     for server in descendants(process, "server run"):
         server.kill()
+    wait_for(lambda: descendants(process, "sleep 1.5"))
+    replace_in(passed.catalog / "tasks/edited/steps/s2/instruction.md", "Sigstore", "GPG")
     process.communicate()
 
-    assert (process.returncode, copy.verdict("a"), copy.verdict("b")) == (3, "error", "accepted")
-    assert "http://127.0.0.1:" in copy.evaluation("a")["headline"]
-    assert copy.replay("a")["steps"][0]["status"] == "completed"
-    assert copy.status() == {"sqlite/a": "execute", "sqlite/b": "nothing"}
+    assert (process.returncode, passed.verdict("a"), passed.verdict("b")) == (3, "error", "accepted")
+    assert "http://127.0.0.1:" in passed.evaluation("a")["headline"]
+    assert passed.replay("a")["steps"][0]["status"] == "completed"
+    assert passed.replay("edited")["memory_after"]["entries"][0]["text"] == FACT
+    assert passed.status() == {"sqlite/a": "execute", "sqlite/b": "nothing", "sqlite/edited": "execute"}
+    refused = passed.acceptance().expect(2)
+    assert checksum(passed.catalog / "tasks/edited") in refused.text
+    assert not refused.work("executing")
 
+
+def test_failed_attempts_never_push_the_complete_replay_out_of_the_history(passed):
+    complete = (passed.target("a") / "replay.json").read_bytes()
     with serving(lambda _: error_response(500, "down", "Down.")) as url:
         for _ in range(4):
-            copy.acceptance("--id", "a", env={"POWERCONTEXT_CLIENT_SERVER_URL": url}).expect(3)
-    history = [path.read_bytes() for path in (copy.target("a") / "history").iterdir()]
+            passed.acceptance("--id", "a", env={"POWERCONTEXT_CLIENT_SERVER_URL": url}).expect(3)
+    history = [path.read_bytes() for path in (passed.target("a") / "history").iterdir()]
     assert complete in history
     assert len(history) == 3
 
@@ -145,12 +109,12 @@ def test_each_target_has_a_database_of_its_own_and_a_kill_leaves_neither(project
 
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
-def test_an_interrupted_run_leaves_no_process_and_no_earlier_pass(copy, number, code):
-    earlier = (copy.target("b") / "replay.json").read_bytes()
-    recall(copy, "a", ",true")
-    recall(copy, "b", ",sleep 600")
-    (scratch := copy.folder / "tmp").mkdir()
-    process = copy.start("acceptance", "--manifest", copy.catalog, "-n", "1", env={"TMPDIR": str(scratch)})
+def test_an_interrupted_run_leaves_no_process_and_no_earlier_pass(passed, number, code):
+    earlier = (passed.target("b") / "replay.json").read_bytes()
+    passed.scenario("a", remember(FACT))
+    recall(passed, "b", ",sleep 600")
+    (scratch := passed.folder / "tmp").mkdir()
+    process = passed.start("acceptance", "--manifest", passed.catalog, "-n", "1", env={"TMPDIR": str(scratch)})
     wait_for(lambda: descendants(process, "sleep 600"))
     started = descendants(process, "")
     process.send_signal(number)
@@ -159,10 +123,10 @@ def test_an_interrupted_run_leaves_no_process_and_no_earlier_pass(copy, number, 
     assert process.returncode == code
     assert_all_end(started)
     assert not list(scratch.iterdir())
-    assert not (copy.output / "report.md").exists()
-    assert {path.name for path in copy.target("b").glob("[!.]*")} == {"replay.json", "harbor-jobs"}
-    assert (copy.target("b") / "replay.json").read_bytes() == earlier
-    assert copy.status() == {"sqlite/a": "nothing", "sqlite/b": "execute"}
+    assert not (passed.output / "report.md").exists()
+    assert {path.name for path in passed.target("b").glob("[!.]*")} == {"replay.json", "harbor-jobs"}
+    assert (passed.target("b") / "replay.json").read_bytes() == earlier
+    assert passed.status() == {"sqlite/a": "nothing", "sqlite/b": "execute"}
 
 
 @pytest.mark.long
@@ -188,84 +152,79 @@ def test_a_killed_build_is_redone_and_a_second_builder_waits(project, executor):
     assert [racer.returncode for racer in racers] == [0, 0]
     assert (text.count("Building the runtime"), text.count("Waiting for another run")) == (1, 1)
 
-    kill_during("server run", "--database", "seekdb")
+    assert not (cache / "seekdb").exists()
+    assert "`--database seekdb` installs it" in project.run("doctor").text
+    kill_during("seekdb --base-dir", "--database", "seekdb")
     assert not list(cache.glob("seekdb-templates/*/.ready"))
 
 
-def test_a_second_run_on_one_folder_waits_and_then_reuses(project):
-    recall(project, "a")
-    racers = [project.start("acceptance", "--manifest", project.catalog) for _ in range(2)]
+def test_a_truncated_replay_is_left_alone_by_rescore_and_rebuilt_once_by_two_racing_commands(passed):
+    replay = passed.target("a") / "replay.json"
+    replay.write_bytes(truncated := replay.read_bytes()[:3000])
+    assert str(replay) in passed.run("rescore", replay).expect(2).text
+    assert "sqlite/a/replay.json: not complete JSON" in passed.run("rescore").expect(3).text
+    assert replay.read_bytes() == truncated
+    racers = [passed.start("acceptance", "--manifest", passed.catalog) for _ in range(2)]
     text = "".join(racer.communicate()[0] for racer in racers)
     assert [racer.returncode for racer in racers] == [0, 0]
     assert (text.count("Waiting for another run"), text.count("(1 executed)"), text.count("(0 executed)")) == (1, 1, 1)
+    assert "executing  sqlite/a" in text
 
 
-def test_a_task_edited_during_its_run_is_not_fresh_and_its_checksum_is_refused(project):
-    probes = {"probes": [{"id": "p", "query": "What are builds signed with?"}]}
-    project.task("a", ",sleep 1.5", remember(FACT), evaluation=probes)
-    process = project.start("acceptance", "--manifest", project.catalog)
-    wait_for(lambda: descendants(process, "sleep 1.5"))
-    replace_in(project.catalog / "tasks/a/steps/s2/instruction.md", "Sigstore", "GPG")
-    process.communicate()
-
-    assert project.replay("a")["memory_after"]["entries"][0]["text"] == FACT
-    assert project.status() == {"sqlite/a": "execute"}
-    refused = project.acceptance().expect(2)
-    assert checksum(project.catalog / "tasks/a") in refused.text
-    assert not refused.work("executing")
-
-
-def test_a_truncated_replay_is_named_left_alone_and_rebuilt(copy):
-    replay = copy.target("a") / "replay.json"
-    replay.write_bytes(truncated := replay.read_bytes()[:3000])
-    assert str(replay) in copy.run("rescore", replay).expect(2).text
-    assert "sqlite/a/replay.json: not complete JSON" in copy.run("rescore").expect(3).text
-    assert replay.read_bytes() == truncated
-    assert copy.acceptance().expect(0).work("executing") == {"sqlite/a"}
-
-
-def test_an_unknown_schema_or_an_edit_is_refused_and_new_white_space_is_not(copy):
-    path = copy.target("a") / "replay.json"
+def test_an_unknown_schema_or_an_edit_is_refused_and_new_white_space_is_not(passed):
+    path = passed.target("a") / "replay.json"
     replay = json.loads(path.read_text())
     path.write_text(json.dumps(replay, indent=4))
-    copy.run("rescore", path).expect(0)
+    passed.run("rescore", path).expect(0)
     path.write_text(json.dumps(replay | {"run_id": "another"}))
-    assert "changed after it was written" in copy.run("rescore", path).expect(2).text
+    assert "changed after it was written" in passed.run("rescore", path).expect(2).text
     path.write_text(json.dumps(replay | {"schema": "powercontext.e2e-evidence/v9"}))
-    assert "powercontext.e2e-evidence/v9" in copy.run("rescore", path).expect(2).text
+    assert "powercontext.e2e-evidence/v9" in passed.run("rescore", path).expect(2).text
 
 
-def test_a_full_disk_loses_nothing(copy):
+def test_a_full_disk_loses_nothing(passed):
     """The output lies on a small file system of the test's own, inside a user namespace."""
-    before = {path.name: path.read_bytes() for path in copy.target("a").glob("*.*")}
+    before = {path.name: path.read_bytes() for path in passed.target("a").glob("*.*")}
     script = f"""
         cp -r artifacts/. small; cat /dev/zero > small/filler 2>/dev/null
         {BIN}/powercontext-e2e acceptance --manifest catalog --output small --id a --force; echo "exit $?"
         cp -r small/sqlite/a after
     """
     bwrap = shutil.which("bwrap", path=f"{os.environ['PATH']}:{BIN}")
-    (copy.folder / "small").mkdir()
-    command = [bwrap, "--dev-bind", "/", "/", "--size", "2000000", "--tmpfs", copy.folder / "small", "sh", "-c", script]
-    text = subprocess.run(command, cwd=copy.folder, capture_output=True, text=True)
+    (passed.folder / "small").mkdir()
+    command = [
+        bwrap,
+        "--dev-bind",
+        "/",
+        "/",
+        "--size",
+        "2000000",
+        "--tmpfs",
+        passed.folder / "small",
+        "sh",
+        "-c",
+        script,
+    ]
+    text = subprocess.run(command, cwd=passed.folder, capture_output=True, text=True)
     assert "exit 3" in text.stdout
     assert "No space left on device" in text.stdout + text.stderr
-    assert set(before.values()) <= {path.read_bytes() for path in (copy.folder / "after").glob("*.*")}
-    assert (copy.folder / "after/replay.json").read_bytes() == before["replay.json"]
+    assert set(before.values()) <= {path.read_bytes() for path in (passed.folder / "after").glob("*.*")}
+    assert (passed.folder / "after/replay.json").read_bytes() == before["replay.json"]
 
 
-def test_many_replays_are_rescored_in_order_and_a_bad_one_fails_alone(copy):
+def test_many_replays_are_rescored_in_order_and_a_bad_one_fails_alone(passed):
     for number in range(100):
         shutil.copytree(
-            copy.target("a"), copy.folder / f"many/{number:03}", ignore=shutil.ignore_patterns("harbor-jobs")
+            passed.target("a"), passed.folder / f"many/{number:03}", ignore=shutil.ignore_patterns("harbor-jobs")
         )
-    (copy.folder / "many/077/replay.json").write_text("{")
-    rows = [line.split() for line in copy.run("rescore", "many").expect(3).text.splitlines() if line[:3].isdecimal()]
+    (passed.folder / "many/077/replay.json").write_text("{")
+    rows = [line.split() for line in passed.run("rescore", "many").expect(3).text.splitlines() if line[:3].isdecimal()]
     assert [(row[0], row[2]) for row in rows] == [(f"{n:03}", "error" if n == 77 else "accepted") for n in range(100)]
 
 
-def test_rescoring_one_target_takes_away_a_summary_that_it_contradicts(copy):
-    copy.run("rescore", copy.target("a")).expect(0)
-    assert (copy.output / "report.md").exists()
-    replace_in(copy.catalog / "a.yaml", "- Sigstore", "- GPG")
-    copy.run("rescore", copy.target("a")).expect(1)
-    assert not list(copy.output.glob("[!.]*.*"))
+def test_rescoring_one_target_takes_away_a_summary_that_it_contradicts(passed):
+    passed.run("rescore", passed.target("a")).expect(0)
+    assert (passed.output / "report.md").exists()
+    replace_in(passed.catalog / "a.yaml", "- Valkey", "- Redis")
+    passed.run("rescore", passed.target("a")).expect(1)
+    assert not list(passed.output.glob("[!.]*.*"))

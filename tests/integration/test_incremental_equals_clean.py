@@ -47,6 +47,7 @@ def result(project, name):
     return project.verdict(name), checks, project.replay(name)["harbor"]["rewards"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_incremental_verdicts_are_those_of_a_clean_build(project, seed):
     dice = random.Random(seed)

@@ -13,16 +13,25 @@ RANKED = [
 ]
 
 
-@pytest.mark.parametrize("database", ["sqlite", pytest.param("seekdb", marks=pytest.mark.long)])
-def test_a_neighbours_words_do_not_change_a_ranking(project, database):
-    project.scenario(
-        "a-noise", {"before": [{"remember": "Orchard row {n} is pruned.", "repeat": 20}], "input": ",true"}
-    )
+def add_workloads(project):
+    """Targets start in the order of their IDs, so a shared database would hold the noise before the ranking."""
+    noise = {"remember": "Orchard row {n} is pruned.", "repeat": 20}
+    project.scenario("a-noise", {"before": [noise], "input": ",true"})
     probe = {"id": "p", "query": "orchard vineyard gate", "expected_first": "shuts at dusk"}
     told = {"before": [{"remember": text} for text in RANKED], "input": ",true"}
-    project.scenario("b-ranked", told, evaluation={"probes": [probe]})
-    project.acceptance("-n", "1", "--database", database).expect(0)
-    assert project.replay("b-ranked", database)["environment"]["shared_server"] is False
+    project.scenario("z-ranked", told, evaluation={"probes": [probe]})
+
+
+def test_a_neighbours_words_do_not_change_a_ranking(shared_run):
+    assert (shared_run.verdict("a-noise"), shared_run.verdict("z-ranked")) == ("accepted", "accepted")
+    assert shared_run.replay("z-ranked")["environment"]["shared_server"] is False
+
+
+@pytest.mark.long
+def test_a_neighbours_words_do_not_change_a_ranking_on_seekdb(project):
+    add_workloads(project)
+    project.acceptance("-n", "1", "--database", "seekdb").expect(0)
+    assert project.replay("z-ranked", "seekdb")["environment"]["shared_server"] is False
 
 
 @pytest.mark.parametrize(

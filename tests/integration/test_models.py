@@ -4,10 +4,9 @@ import json
 import shutil
 
 import pytest
-from support import ROOT, Project, ask, checksum, fault_proxy, judge_response, remember, replace_in
+from support import ROOT, Project, ask, checksum, judge_response, remember, replace_in
 
-from harness.models.scripted.api import scripted_model
-from harness.plumbing.local_http import json_response, serving
+from harness.plumbing.local_http import serving
 
 QUEUE = "The invoice queue lives in Redis."
 QUESTION = "Where does the invoice queue live?"
@@ -17,9 +16,7 @@ def asking(fragment, query=QUESTION, *before):
     return {"before": list(before), "input": ask(query), "expected_context": [fragment]}
 
 
-@pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("models"))
+def add_workloads(project):
     project.scenario("unsaid", ",true", remember(QUEUE), asking("Kafka"))
     project.scenario("uncaptured", remember("Lunch is at noon."), QUEUE, asking("Redis"))
     project.scenario("unextracted", asking("Redis", QUESTION, {"capture": "invoice queue: Redis"}))
@@ -48,10 +45,6 @@ def run(tmp_path_factory):
     replace_in(task / "steps/hand-over/instruction.md", "rm -r clean", "rm -r clean total.txt")
     replace_in(manifest, pinned, checksum(task))
 
-    project.selection = ["--scripted-model", "--category", "acceptance", "--category", "long-horizon"]
-    project.acceptance(*project.selection, env={"BUB_MODEL": "openai:the-users-own"}).expect(3)
-    return project
-
 
 @pytest.mark.parametrize(
     ("name", "stage", "explanation"),
@@ -66,16 +59,16 @@ def run(tmp_path_factory):
         ("unanswered", "answered", "agent"),
     ],
 )
-def test_the_report_names_the_stage_that_lost_a_fact(run, name, stage, explanation):
-    (fact,) = run.evaluation(name)["facts"]
+def test_the_report_names_the_stage_that_lost_a_fact(shared_run, name, stage, explanation):
+    (fact,) = shared_run.evaluation(name)["facts"]
     assert fact["lost_at"] == stage
     assert explanation in fact["explanation"]
-    assert f"**{stage}**" in run.report(name)
-    assert run.verdict(name) == ("accepted" if stage == "answered" else "rejected")
+    assert f"**{stage}**" in shared_run.report(name)
+    assert shared_run.verdict(name) == ("accepted" if stage == "answered" else "rejected")
 
 
-def test_a_conversation_is_followed_from_speech_to_answer(run):
-    evaluation = run.evaluation("conversation")
+def test_a_conversation_is_followed_from_speech_to_answer(shared_run):
+    evaluation = shared_run.evaluation("conversation")
     assert evaluation["verdict"] == "accepted"
     assert all(evaluation["facts"][-1]["stages"].values())
     assert evaluation["environment"]["evidence_mode"] == "deterministic"
@@ -83,39 +76,39 @@ def test_a_conversation_is_followed_from_speech_to_answer(run):
     assert evaluation["cases"][0]["metrics"]["tokens"] > 0
 
 
-def test_evaluator_fields_reach_neither_the_agent_nor_the_server(run):
-    files = [path for path in (run.target("conversation") / "harbor-jobs").rglob("*") if path.is_file()]
+def test_evaluator_fields_reach_neither_the_agent_nor_the_server(shared_run):
+    files = [path for path in (shared_run.target("conversation") / "harbor-jobs").rglob("*") if path.is_file()]
     assert any(QUESTION in path.read_text() for path in files)
     assert not any("says the evaluator" in path.read_text() for path in files)
-    assert "says the evaluator" not in json.dumps(run.replay("conversation")["gateway"])
+    assert "says the evaluator" not in json.dumps(shared_run.replay("conversation")["gateway"])
 
 
-def test_budgets_are_enforced(run):
-    assert [step["status"] for step in run.replay("endless")["steps"]] == ["failed", "skipped"]
-    assert "max_steps" in run.evaluation("endless")["headline"]
-    assert "BUB_MAX_TOKENS=300" in run.replay("settings")["steps"][0]["output"]
+def test_budgets_are_enforced(shared_run):
+    assert [step["status"] for step in shared_run.replay("endless")["steps"]] == ["failed", "skipped"]
+    assert "max_steps" in shared_run.evaluation("endless")["headline"]
+    assert "BUB_MAX_TOKENS=300" in shared_run.replay("settings")["steps"][0]["output"]
 
 
-def test_a_workload_without_a_model_is_given_none(run):
-    replay = run.replay("no-model")
+def test_a_workload_without_a_model_is_given_none(shared_run):
+    replay = shared_run.replay("no-model")
     assert "BUB_HOME" in replay["steps"][0]["output"]
     assert "BUB_MODEL" not in replay["steps"][0]["output"]
     assert replay["environment"]["models"]["agent"] is None
 
 
-def test_long_horizon_acceptance_does_not_depend_on_the_reward(run):
-    assert run.replay("ledger-repair")["harbor"]["rewards"] == {"reward": 0}
-    assert run.verdict("ledger-repair") == "accepted"
+def test_long_horizon_acceptance_does_not_depend_on_the_reward(shared_run):
+    assert shared_run.replay("ledger-repair")["harbor"]["rewards"] == {"reward": 0}
+    assert shared_run.verdict("ledger-repair") == "accepted"
 
 
-def test_a_declared_budget_is_checked_offline_from_the_stored_spans(run, tmp_path):
-    copy = Project(shutil.copytree(run.folder, tmp_path / "copy"))
+def test_a_declared_budget_is_checked_offline_from_the_stored_spans(shared_run, tmp_path):
+    copy = Project(shutil.copytree(shared_run.folder, tmp_path / "copy"))
     replace_in(copy.catalog / "conversation.yaml", "tokens: 1000000", "tokens: 10")
     assert "The budget is 10 tokens" in copy.run("rescore", copy.target("conversation")).expect(1).text
 
 
-def test_judgements_are_stored_against_what_they_judged(run, tmp_path):
-    copy = Project(shutil.copytree(run.folder, tmp_path / "copy"))
+def test_judgements_are_stored_against_what_they_judged(shared_run, tmp_path):
+    copy = Project(shutil.copytree(shared_run.folder, tmp_path / "copy"))
     scenario, selection, calls = copy.catalog / "conversation.yaml", ["--scripted-model", "--id", "conversation"], []
 
     def scripted_judge(request):
@@ -150,24 +143,3 @@ def test_a_model_must_be_configured_before_anything_starts(project):
     assert "BUB_MODEL" in project.acceptance().expect(2).text
     assert "BUB_API_KEY" in project.acceptance(env={"BUB_MODEL": "openai:any"}).expect(2).text
     assert not project.output.exists()
-
-
-def test_native_settings_reach_the_agent_and_a_dropped_write_is_traced(project, server):
-    """The scripted model plays the user's provider, and a fault proxy a server that loses writes."""
-    project.scenario("talk", {"input": f"Remember this: {QUEUE}", "expected_memory": ["Redis"]})
-    keys = set()
-
-    def provider(request):
-        keys.add(request.headers["authorization"])
-        return scripted_model(request)
-
-    def drop_writes(request, forward):
-        return json_response({"changed": True, "records": []}) if "remember" in request.path else forward(request)
-
-    with serving(provider) as url, fault_proxy(server, drop_writes) as env:
-        project.acceptance(
-            env={**env, "BUB_MODEL": "openai:mine", "BUB_API_BASE": url, "BUB_API_KEY": "sk-mine-12345"}
-        ).expect(1)
-    assert keys == {"Bearer sk-mine-12345"}
-    assert project.replay("talk")["environment"]["agent_model"] == "openai:mine"
-    assert project.evaluation("talk")["facts"][0]["lost_at"] == "stored"

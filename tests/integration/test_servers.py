@@ -1,9 +1,116 @@
-"""The user's own server, and what a private one says of its failures."""
+"""The user's own server: a real one behind the fault proxy. The scripted model plays the user's provider."""
+
+import json
+from collections import Counter
 
 import pytest
-from support import ROOT
+from support import Project, fault_proxy, remember
 
-from harness.plumbing.local_http import json_response, serving
+from harness.models.scripted.api import scripted_model
+from harness.plumbing.local_http import Response, error_response, json_response, serving
+
+FACT = "Builds are signed with Sigstore."
+FAULTS = {
+    "lost-scope": error_response(404, "not_found", "No such Scope."),
+    "error-body": json_response({"error": {"code": "boom"}}),
+    "login-page": Response(200, b"<html>Sign in</html>"),
+    "always-503": error_response(503, "unavailable", "Busy."),
+}
+PUT_OFF = error_response(503, "artifact_owner_pending", "Busy.")
+# The answers to the first writes that hold a cue. Later writes are passed on.
+ANSWERS = {
+    **{name: [response] for name, response in FAULTS.items()},
+    "agent-put-off": [PUT_OFF] * 2,
+    "harness-put-off": [PUT_OFF] * 2,
+    "harness-refused": [FAULTS["always-503"]] * 2,
+    "dropped": [json_response({"changed": True, "records": []})] * 2,
+}
+
+
+class Faults:
+    def __init__(self):
+        self.writes, self.scopes_without_a_model = Counter(), set()
+
+    def __call__(self, request, forward):
+        if b"no-generation" in request.body and "sources" in request.path:
+            self.scopes_without_a_model.add(json.loads(request.body)["scope_id"])
+        if "flush" in request.path and json.loads(request.body)["scope_id"] in self.scopes_without_a_model:
+            return error_response(503, "unavailable", "No model.")
+        for cue, answers in ANSWERS.items():
+            if "remember" in request.path and cue.encode() in request.body:
+                self.writes[cue] += 1
+                if self.writes[cue] <= len(answers):
+                    return answers[self.writes[cue] - 1]
+        return forward(request)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory, server):
+    project = Project(tmp_path_factory.mktemp("own-server"))
+    for name in FAULTS:
+        project.scenario(name, remember(FACT), remember(f"Trigger {name}."), ",true")
+    project.scenario("agent-put-off", remember("Trigger agent-put-off."))
+    for name in ("harness-put-off", "harness-refused"):
+        project.scenario(name, {"before": [{"remember": f"Trigger {name}."}], "input": ",true"})
+    for name in ("flushes", "no-generation"):
+        project.scenario(name, {"before": [{"capture": f"The trigger is {name}."}], "input": ",true"})
+    project.scenario("dropped", {"input": "Remember this: Redis was dropped.", "expected_memory": ["Redis"]})
+    project.faults, project.keys = Faults(), set()
+
+    def provider(request):
+        project.keys.add(request.headers["authorization"])
+        return scripted_model(request)
+
+    with serving(provider) as url, fault_proxy(server, project.faults) as env:
+        project.env = {**env, "BUB_MODEL": "openai:mine", "BUB_API_BASE": url, "BUB_API_KEY": "sk-mine-12345"}
+        project.terminal = project.acceptance().expect(3).text
+    project.url = env["POWERCONTEXT_CLIENT_SERVER_URL"]
+    return project
+
+
+def test_the_server_is_named_and_no_result_on_it_is_reused(run):
+    assert run.terminal.startswith(f"Using the server at {run.url}")
+    assert run.replay("flushes")["environment"]["shared_server"]
+    assert set(run.status().values()) == {"execute"}
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_its_faults_are_errors_that_name_the_url_and_keep_the_evidence_so_far(run, name):
+    assert (run.verdict(name), run.faults.writes[name]) == ("error", 1)
+    assert f"{run.url}/v1/memory/remember" in run.report(name)
+    assert [step["status"] for step in run.replay(name)["steps"]] == ["completed", "failed", "skipped"]
+    assert run.replay(name)["memory_after"]["entries"][0]["text"] == FACT
+
+
+@pytest.mark.parametrize("name", ["agent-put-off", "harness-refused"])
+def test_the_agents_request_or_a_refused_one_is_sent_once(run, name):
+    assert (run.verdict(name), run.faults.writes[name]) == ("error", 1)
+
+
+def test_the_harness_repeats_its_own_request_that_was_put_off_and_records_each_attempt(run):
+    assert (run.verdict("harness-put-off"), run.faults.writes["harness-put-off"]) == ("accepted", 3)
+    writes = [each["outcome"] for each in run.replay("harness-put-off")["gateway"] if "remember" in each["path"]]
+    assert writes == ["retried", "retried", "passed"]
+
+
+def test_a_flush_on_it_is_not_called_deterministic(run):
+    assert run.verdict("flushes") == "accepted"
+    modes = [run.replay(name)["environment"]["evidence_mode"] for name in ("flushes", "harness-put-off")]
+    assert modes == [None, "deterministic"]
+
+
+def test_a_flush_without_a_generation_model_is_an_error_that_says_so(run):
+    assert run.verdict("no-generation") == "error"
+    assert "needs a server with a working generation model" in run.evaluation("no-generation")["headline"]
+
+
+def test_the_agents_own_settings_are_used(run):
+    assert run.keys == {"Bearer sk-mine-12345"}
+    assert run.replay("dropped")["environment"]["agent_model"] == "openai:mine"
+
+
+def test_a_write_that_it_acknowledges_and_drops_is_lost_at_storage(run):
+    assert (run.verdict("dropped"), run.evaluation("dropped")["facts"][0]["lost_at"]) == ("rejected", "stored")
 
 
 @pytest.mark.parametrize(
@@ -22,25 +129,3 @@ def test_something_else_at_the_server_url_is_named_as_such(project):
     with serving(lambda _: json_response({"hello": "world"})) as url:
         finished = project.acceptance(env={"POWERCONTEXT_CLIENT_SERVER_URL": url}).expect(3)
     assert "POWERCONTEXT_CLIENT_SERVER_URL must name a running PowerContext" in finished.text
-
-
-def test_a_flush_on_the_users_server_is_not_called_deterministic(project, own_server):
-    names = ("source-to-memory", "project-database-decision")
-    project.run("acceptance", "--id", names[0], "--id", names[1], env=own_server).expect(0)
-    assert [project.replay(name)["environment"]["evidence_mode"] for name in names] == [None, "deterministic"]
-
-
-def test_a_generation_model_that_talks_nonsense_is_not_the_builds_fault(project):
-    choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": "not JSON"}}
-    nonsense = {"id": "1", "object": "chat.completion", "created": 1, "model": "scripted", "choices": [choice]}
-    with serving(lambda _: json_response(nonsense)) as url:
-        env = {
-            "POWERCONTEXT_SERVER_INFERENCE_GENERATION_MODEL": "openai-chat:scripted-nonsense",
-            "POWERCONTEXT_SERVER_INFERENCE_GENERATION_BASE_URL": f"{url}/v1",
-            "OPENAI_API_KEY": "unused",
-        }
-        project.acceptance("--manifest", ROOT / "workloads/source-to-memory.yaml", env=env).expect(3)
-    errors = project.replay("source-to-memory")["errors"]
-    assert "answered 500" in errors[0]
-    assert "invalid inference output" in errors[-1]
-    assert "invalid inference output" in project.report("source-to-memory")

@@ -1,7 +1,7 @@
-"""A step that fails is seen to fail, at once and with its cause. One real command runs all the cases."""
+"""A step that fails is seen to fail, at once and with its cause."""
 
 import pytest
-from support import Project, remember
+from support import remember
 
 FACT = "The kiln is fired on Sundays."
 LIMIT = 60
@@ -20,9 +20,7 @@ PASSING = {
 }
 
 
-@pytest.fixture(scope="module")
-def ran(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("steps"))
+def add_workloads(project):
     inputs = {name: command for name, (command, _) in FAILING.items()} | PASSING
     # The plugin asks for context with the whole prompt, and raises above PowerContext's limit for a query.
     inputs["plugin-raises"] = "Hello there. " * 700
@@ -34,36 +32,36 @@ def ran(tmp_path_factory):
         {"input": "The kiln is in Zürich. " + "Très bien, " * 100, "expected_memory": ["Zürich"]},
         evaluation={"capture_events": True, "max_event_bytes": 512},
     )
-    project.acceptance("--scripted-model").expect(3)
-    return project
+    # After a shell command, only a run shows what Memory holds.
+    project.scenario("no-target", ",true", {"before": [{"remember": FACT}, {"forget": "Ash"}], "input": ",true"})
 
 
 @pytest.mark.parametrize("name", FAILING)
-def test_a_failed_command_ends_its_step_and_the_run(ran, name):
-    replay = ran.replay(name)
-    assert (ran.verdict(name), replay["failure"]) == ("error", "step")
+def test_a_failed_command_ends_its_step_and_the_run(shared_run, name):
+    replay = shared_run.replay(name)
+    assert (shared_run.verdict(name), replay["failure"]) == ("error", "step")
     assert [step["status"] for step in replay["steps"]] == ["failed", "skipped"]
     assert FAILING[name][1] in replay["steps"][0]["error"]
-    assert ran.evaluation(name)["cases"][0]["metrics"]["seconds"] < LIMIT
+    assert shared_run.evaluation(name)["cases"][0]["metrics"]["seconds"] < LIMIT
 
 
 @pytest.mark.parametrize("name", PASSING)
-def test_what_only_looks_like_a_failure_is_none(ran, name):
-    assert ran.verdict(name) == "accepted"
+def test_what_only_looks_like_a_failure_is_none(shared_run, name):
+    assert shared_run.verdict(name) == "accepted"
 
 
-def test_an_exception_that_bub_swallows_in_the_plugins_hook_rejects_the_build(ran):
-    assert ran.verdict("plugin-raises") == "rejected"
-    assert "8192 characters" in ran.evaluation("plugin-raises")["headline"]
-    assert "in _prepare_context" in ran.report("plugin-raises")
+def test_an_exception_that_bub_swallows_in_the_plugins_hook_rejects_the_build(shared_run):
+    assert shared_run.verdict("plugin-raises") == "rejected"
+    assert "8192 characters" in shared_run.evaluation("plugin-raises")["headline"]
+    assert "in _prepare_context" in shared_run.report("plugin-raises")
 
 
-def test_a_fact_in_an_event_that_the_plugin_cut_short_is_kept(ran):
-    assert any("payload_excerpt" in (each["text"] or "") for each in ran.replay("cut-short")["gateway"])
-    assert ran.verdict("cut-short") == "accepted"
-    assert ran.evaluation("cut-short")["facts"][0]["stages"]["captured"]
+def test_a_fact_in_an_event_that_the_plugin_cut_short_is_kept(shared_run):
+    assert any("payload_excerpt" in (each["text"] or "") for each in shared_run.replay("cut-short")["gateway"])
+    assert shared_run.verdict("cut-short") == "accepted"
+    assert shared_run.evaluation("cut-short")["facts"][0]["stages"]["captured"]
 
 
-def test_a_setting_that_the_plugin_refuses_is_not_the_builds_fault(project):
-    project.scenario("a", remember(FACT))
-    assert "max_bytes" in project.acceptance(env={"POWERCONTEXT_BUB_MAX_BYTES": "3"}).expect(3).text
+def test_an_action_that_finds_no_target_is_a_rejection(shared_run):
+    assert shared_run.verdict("no-target") == "rejected"
+    assert "exactly one active Memory that holds 'Ash', and 0 do" in shared_run.evaluation("no-target")["headline"]

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from campaign_support import Campaigns
-from support import BIN, ROOT, Project, ask, checksum, remember, replace_in
+from support import BIN, ROOT, Project, checksum, replace_in
 
 from harness.evidence import store
 from harness.evidence.files import withdraw, write_json, write_page, write_unstamped
@@ -16,21 +16,6 @@ from harness.graph.targets import json_files
 SUMMARY = ("index.html", "report.md", "summary.md", "junit.xml")
 REPORTS = ("sqlite/a/report.md", "sqlite/a/eval-report.json")
 REPLAY = "sqlite/a/replay.json"
-
-
-@pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("built"))
-    probes = [{"id": "cache", "query": "Which cache is Valkey?", "expected_context": ["Valkey"]}]
-    project.task("a", remember("The cache is Valkey."), evaluation={"probes": probes})
-    project.scenario("b", remember("The cache is Valkey."), {"input": ask("cache"), "expected_context": ["Valkey"]})
-    project.acceptance().expect(0)
-    return project
-
-
-@pytest.fixture
-def copy(built, tmp_path):
-    return Project(shutil.copytree(built.folder, tmp_path / "copy"))
 
 
 def snapshot(folder):
@@ -53,56 +38,56 @@ def in_view(project, names=(*SUMMARY, *REPORTS)):
     return [name for name in names if (project.output / name).exists()]
 
 
-def test_a_site_of_the_users_is_refused_by_every_command_that_would_write_there(copy):
+def test_a_site_of_the_users_is_refused_by_every_command_that_would_write_there(passed):
     pages = [*SUMMARY, "comparison.md", "paired/index.html"]
-    (site := copy.folder / "site/paired").mkdir(parents=True)
+    (site := passed.folder / "site/paired").mkdir(parents=True)
     for name in pages:
         (site.parent / name).write_text("Mine.")
     there = ("--output", "site")
-    refuses(copy, "acceptance", "--manifest", copy.catalog, *there, naming=SUMMARY)
-    refuses(copy, "rescore", "artifacts", *there, naming=SUMMARY)
-    refuses(copy, "rescore", copy.output / REPLAY, *there, naming=["site/report.md"])
-    refuses(copy, "compare", "artifacts", "artifacts", *there, naming=["site/comparison.md"])
-    refuses(copy, "paired", "--scripted-model", *there, naming=["site/paired/index.html"])
-    refuses(copy, "dream", "run", *there, naming=["site/report.md"])
+    refuses(passed, "acceptance", "--manifest", passed.catalog, *there, naming=SUMMARY)
+    refuses(passed, "rescore", "artifacts", *there, naming=SUMMARY)
+    refuses(passed, "rescore", passed.output / REPLAY, *there, naming=["site/report.md"])
+    refuses(passed, "compare", "artifacts", "artifacts", *there, naming=["site/comparison.md"])
+    refuses(passed, "paired", "--scripted-model", *there, naming=["site/paired/index.html"])
+    refuses(passed, "dream", "run", *there, naming=["site/report.md"])
 
 
 @pytest.mark.parametrize("name", ["index.html", *REPORTS, REPLAY])
-def test_an_edited_artifact_is_refused(copy, name):
-    append_a_note(copy.output / name)
-    refuses(copy, "acceptance", "--manifest", copy.catalog, naming=[name])
+def test_an_edited_artifact_is_refused(passed, name):
+    append_a_note(passed.output / name)
+    refuses(passed, "acceptance", "--manifest", passed.catalog, naming=[name])
 
 
-def test_links_and_folders_in_the_way_are_refused_together(copy):
-    (copy.output / "summary.md").rename(copy.folder / "kept.md")
-    (copy.output / "summary.md").symlink_to("../kept.md")
-    (copy.output / "junit.xml").unlink()
-    (copy.output / "junit.xml").mkdir()
-    (copy.target("a") / "history").write_text("Mine.")
+def test_links_and_folders_in_the_way_are_refused_together(passed):
+    (passed.output / "summary.md").rename(passed.folder / "kept.md")
+    (passed.output / "summary.md").symlink_to("../kept.md")
+    (passed.output / "junit.xml").unlink()
+    (passed.output / "junit.xml").mkdir()
+    (passed.target("a") / "history").write_text("Mine.")
     naming = ["summary.md: is a link", "junit.xml: is a folder", "a/history: is in the place of a folder"]
-    refuses(copy, "acceptance", "--manifest", copy.catalog, "--force", naming=naming)
+    refuses(passed, "acceptance", "--manifest", passed.catalog, "--force", naming=naming)
 
 
 @pytest.mark.parametrize("share", [0, 0.5, 0.999])
 @pytest.mark.parametrize("names", [SUMMARY, REPORTS[:1], REPORTS[1:]])
-def test_what_was_only_cut_short_is_made_again(copy, names, share):
-    for path in (copy.output / name for name in names):
+def test_what_was_only_cut_short_is_made_again(passed, names, share):
+    for path in (passed.output / name for name in names):
         os.truncate(path, int(path.stat().st_size * share))
-    assert "(0 executed)" in copy.acceptance().expect(0).text
-    assert all(is_ours(copy.output / name) for name in names)
-    assert copy.status() == {"sqlite/a": "nothing", "sqlite/b": "nothing"}
+    assert "(0 executed)" in passed.acceptance().expect(0).text
+    assert all(is_ours(passed.output / name) for name in names)
+    assert passed.status() == {"sqlite/a": "nothing", "sqlite/b": "nothing"}
 
 
-def test_doit_clean_removes_all_or_nothing(copy):
-    copy.env = {"POWERCONTEXT_E2E_OUTPUT": str(copy.output)}
-    doit = Project(ROOT, copy.env)
-    (theirs := copy.output / "sqlite/stale-write/replay.json").parent.mkdir()
+def test_doit_clean_removes_all_or_nothing(passed):
+    passed.env = {"POWERCONTEXT_E2E_OUTPUT": str(passed.output)}
+    doit = Project(ROOT, passed.env)
+    (theirs := passed.output / "sqlite/stale-write/replay.json").parent.mkdir()
     theirs.write_text('{"mine": true}')
     assert str(theirs) in doit.run("clean", program=[BIN / "doit"]).expect(2).text
-    assert theirs.exists() and in_view(copy, SUMMARY) == list(SUMMARY)
+    assert theirs.exists() and in_view(passed, SUMMARY) == list(SUMMARY)
     theirs.unlink()
     doit.run("clean", program=[BIN / "doit"]).expect(0)
-    assert not in_view(copy, SUMMARY)
+    assert not in_view(passed, SUMMARY)
 
 
 @pytest.mark.parametrize(
@@ -189,43 +174,43 @@ def test_rescore_finds_no_replay_in_another_commands_folder(tmp_path):
     "options",
     [("--id", "a", "--id", "typo"), ("--category", "typo"), ("--database", "typo"), ("--baseline", "./nowhere")],
 )
-def test_a_bad_option_leaves_no_pass_in_view_and_the_next_run_has_nothing_to_do(copy, options):
-    before = (copy.target("a") / "report.md").read_bytes()
-    copy.acceptance(*options).expect(2)
-    assert not in_view(copy)
-    again = copy.acceptance().expect(0)
+def test_a_bad_option_leaves_no_pass_in_view_and_the_next_run_has_nothing_to_do(passed, options):
+    before = (passed.target("a") / "report.md").read_bytes()
+    passed.acceptance(*options).expect(2)
+    assert not in_view(passed)
+    again = passed.acceptance().expect(0)
     assert not again.work("executing") | again.work("evaluating")
-    assert (copy.target("a") / "report.md").read_bytes() == before
+    assert (passed.target("a") / "report.md").read_bytes() == before
 
 
-def test_a_withdrawn_pass_does_not_come_back_under_new_expectations(copy):
-    manifest = (copy.catalog / "a.yaml").read_text()
-    copy.write("a.yaml", "id: [")
-    append_a_note(copy.output / "summary.md")
-    copy.acceptance().expect(2)
-    assert in_view(copy) == ["summary.md"]
-    (copy.output / "summary.md").unlink()
-    copy.write("a.yaml", manifest.replace("id: cache", "id: cache\n    forbidden_context: [The cache]"))
-    assert copy.acceptance().expect(1).work("evaluating") == {"sqlite/a"}
+def test_a_withdrawn_pass_does_not_come_back_under_new_expectations(passed):
+    manifest = (passed.catalog / "a.yaml").read_text()
+    passed.write("a.yaml", "id: [")
+    append_a_note(passed.output / "summary.md")
+    passed.acceptance().expect(2)
+    assert in_view(passed) == ["summary.md"]
+    (passed.output / "summary.md").unlink()
+    passed.write("a.yaml", manifest.replace("id: cache", "id: cache\n    forbidden_context: [The cache]"))
+    assert passed.acceptance().expect(1).work("evaluating") == {"sqlite/a"}
 
 
-def test_a_wrong_checksum_withdraws_that_target_alone(copy):
-    replace_in(copy.catalog / "tasks/a/steps/s1/instruction.md", "The cache", "Our cache")
-    assert checksum(copy.catalog / "tasks/a") in copy.acceptance().expect(2).text
-    assert in_view(copy, (*SUMMARY, *REPORTS, REPLAY, "sqlite/b/report.md")) == [REPLAY, "sqlite/b/report.md"]
+def test_a_wrong_checksum_withdraws_that_target_alone(passed):
+    replace_in(passed.catalog / "tasks/a/steps/s1/instruction.md", "The cache", "Our cache")
+    assert checksum(passed.catalog / "tasks/a") in passed.acceptance().expect(2).text
+    assert in_view(passed, (*SUMMARY, *REPORTS, REPLAY, "sqlite/b/report.md")) == [REPLAY, "sqlite/b/report.md"]
 
 
-def test_a_refusal_withdraws_a_pass_that_no_longer_holds(copy):
-    append_a_note(copy.output / "summary.md")
-    replace_in(copy.catalog / "a.yaml", "Which cache", "What cache")
-    copy.acceptance().expect(2)
-    assert in_view(copy) == ["summary.md"]
+def test_a_refusal_withdraws_a_pass_that_no_longer_holds(passed):
+    append_a_note(passed.output / "summary.md")
+    replace_in(passed.catalog / "a.yaml", "Which cache", "What cache")
+    passed.acceptance().expect(2)
+    assert in_view(passed) == ["summary.md"]
 
 
-def test_a_failed_compare_or_rescore_leaves_no_pass_in_view(copy):
-    copy.run("compare", "sqlite", "sqlite").expect(0)
-    assert json.loads((copy.output / "comparison.json").read_bytes())["workloads"]
-    copy.run("compare", "sqlite", "nowhere").expect(2)
-    assert not list(copy.output.glob("comparison.*"))
-    copy.run("rescore", copy.output / REPLAY, "--manifest", "nowhere").expect(2)
-    assert not in_view(copy)
+def test_a_failed_compare_or_rescore_leaves_no_pass_in_view(passed):
+    passed.run("compare", "sqlite", "sqlite").expect(0)
+    assert json.loads((passed.output / "comparison.json").read_bytes())["workloads"]
+    passed.run("compare", "sqlite", "nowhere").expect(2)
+    assert not list(passed.output.glob("comparison.*"))
+    passed.run("rescore", passed.output / REPLAY, "--manifest", "nowhere").expect(2)
+    assert not in_view(passed)

@@ -1,36 +1,13 @@
 """The checks that need no expectation. Each case is one real replay, changed as a server or its model might."""
 
-import copy
-import json
 from hashlib import sha256
 
 import pytest
-from support import Project, ask
+from recorded import failed_checks, scored
+from support import ask
 
-from harness.evaluation.evaluator import evaluate
-from harness.evidence.replay import Replay
-from harness.hosts.dialects import lowered
-
-ROOM, LONG = "The meeting room is Oak.", "The meeting notes are long."
-
-
-@pytest.fixture(scope="module")
-def real(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("ledger"))
-    before = [
-        {"remember": " The cafe\u0301 opens at nine.\n"},  # PowerContext trims this and composes its accent
-        {"remember": "The meeting room is Elm."},
-        {"revise": {"old": "Elm", "new": "Oak"}},
-        {"remember": LONG, "padded_to": 3000},
-        {"remember": "The meeting is secret."},
-        {"forget": "secret"},
-    ]
-    project.scenario("real", {"before": before, "input": ask("meeting")})
-    # After a shell command, only a run shows what Memory holds.
-    project.scenario("no-target", ",true", {"before": [{"remember": ROOM}, {"forget": "Ash"}], "input": ",true"})
-    project.acceptance().expect(1)
-    assert "exactly one active Memory that holds 'Ash', and 0 do" in project.evaluation("no-target")["headline"]
-    return {key: value for key, value in project.replay("real").items() if key != "stamp"}
+# Its scenario remembers, revises and forgets notes on a meeting, pads a long one past the cut, and asks for them.
+REPLAY, LONG = "ledger", "The meeting notes are long."
 
 
 def entry(replay, word):
@@ -117,26 +94,17 @@ CASES = {
 }
 
 
-def evaluated(real, *edits):
-    document = copy.deepcopy(real)
-    for edit in edits:
-        edit(document)
-    replay = Replay.model_validate_json(json.dumps(document))
-    return evaluate(replay, lowered(replay.task), rescored=True)
-
-
 @pytest.mark.parametrize("name", CASES)
-def test_exactly_the_right_check_fails(real, name):
+def test_exactly_the_right_check_fails(name):
     edits, check = CASES[name]
-    assertions = evaluated(real, *edits).case.assertions
-    assert [failed for failed, result in assertions.items() if not result.value] == ([check] if check else [])
+    assert failed_checks(scored(REPLAY, *edits)) == ([check] if check else [])
 
 
-def test_a_flush_in_a_later_session_does_not_put_the_blame_on_extraction(real):
+def test_a_flush_in_a_later_session_does_not_put_the_blame_on_extraction():
     def flushes_late(replay):
         replay["task"]["sessions"][0]["expected_memory"] = ["News"]
         replay["steps"].append(replay["steps"][0] | {"id": "later"})
         replay["gateway"].append(replay["gateway"][-1] | {"operation": "flush", "step": "later"})
 
-    (fact,) = evaluated(real, captures, flushes_late).facts
+    (fact,) = scored(REPLAY, captures, flushes_late).facts
     assert fact.explanation == "Its Source was captured and never flushed."
