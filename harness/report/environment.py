@@ -4,6 +4,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from harness.report.details import run_details
 from harness.report.text import figure, one_line
 
 
@@ -19,7 +20,8 @@ class Templates(Environment):
             **escaping,
         )
         self.filters |= {"shortened": one_line, "figure": figure}
+        self.globals["run_details"] = run_details
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """Jinja reaches a key only after an AttributeError, which slows a large page of plain data."""
+        """Looks up a dict's key first. Jinja tries an attribute first, which slows a large page of plain data."""
         return obj[attribute] if type(obj) is dict and attribute in obj else super().getattr(obj, attribute)
