@@ -28,3 +28,7 @@ def difference(wanted: str, found: str) -> str:
     at = next((at for at, (one, other) in pairs if one != other), min(len(wanted), len(found)))
     near = slice(max(0, at - 12), at + 24)
     return f"at character {at + 1}, {wanted[near]!r} became {found[near]!r}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -20,7 +20,3 @@ def named_catalog(options: argparse.Namespace) -> Path:
 def command_for(command: str, catalog: Path, *options: str) -> str:
     manifest = [] if catalog.resolve() == default_catalog().resolve() else ["--manifest", str(catalog)]
     return shlex.join(["powercontext-e2e", command, *manifest, *options])
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -15,16 +15,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.plumbing.cache import entries
+    from harness.commands.cache import list_cache, prune_cache
 
     pruning = options.action == "prune"
-    chosen = {
-        entry: entry.size() for entry in entries(options.config) if not pruning or entry.days_unused >= options.days
-    }
-    for entry in list(chosen) if pruning else ():
-        if not entry.remove(terminal.announce):
-            del chosen[entry]
-            terminal.announce(f"Kept {entry.what}, which a running command is using.")
+    chosen = prune_cache(options.days, options.config, terminal.announce) if pruning else list_cache(options.config)
     if chosen:
         rows = [
             (

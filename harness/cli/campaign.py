@@ -1,20 +1,15 @@
 """`campaign`: watches one deployment over a time window."""
 
 import argparse
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.cli.options import add_agent_options, add_build_option, add_command, positive
-from harness.config import default_catalog
-from harness.errors import InputError
 
 if TYPE_CHECKING:
-    from harness.campaign.store.database import Store
     from harness.cli.terminal import Terminal
+    from harness.commands.campaign import Campaigns
 
-_TOKEN_VARIABLE = "POWERCONTEXT_E2E_PATROL_TOKEN"
-_SHORTEST_TOKEN = 16
 _RUNS_SHOWN = 50
 
 
@@ -64,41 +59,24 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     return int(options.action(options, terminal) or 0)
 
 
-def _store(options: argparse.Namespace, terminal: "Terminal", *, create: bool = False) -> "Store":
-    from harness.campaign.store.database import STORE_VARIABLE, open_store, store_url
+def _campaigns(options: argparse.Namespace, terminal: "Terminal") -> "Campaigns":
+    from harness.commands.campaign import Campaigns
 
-    default = f"sqlite:///{(options.output or options.config.default_output) / 'campaigns/store.db'}"
-    written = options.store or options.config.setting(STORE_VARIABLE) or default
-    terminal.redactor.learn("--store", written)
-    return open_store(store_url(written), create=create)
+    return Campaigns(options.config, terminal.redactor, options.store, options.output, options.manifest)
 
 
 def _create(options: argparse.Namespace, terminal: "Terminal") -> None:
-    from harness.campaign import creation
-    from harness.campaign.folder import check_report_files
-    from harness.campaign.plan import checked_plan, written_duration
-    from harness.campaign.store import lifecycle
-    from harness.campaign.store.campaign import Setup, campaign_folder
-    from harness.catalog.documents.yaml_text import read_yaml
+    from harness.campaign.plan import written_duration
 
-    plan = checked_plan(document := read_yaml(Path(options.plan)))
-    output = (options.output or options.config.default_output).resolve()
-    setup = Setup(
-        manifest=(options.manifest or default_catalog()).resolve(),
-        output=output,
-        # Unique, so that a campaign of the same name in another store never inherits this one's data.
-        data=campaign_folder(output, plan.id) / f"data-{os.urandom(3).hex()}",
+    plan = _campaigns(options, terminal).create(
+        Path(options.plan),
+        options.powercontext,
         database=options.database,
-        powercontext=creation.pinned_build(options.powercontext, options.config, terminal.redactor),
         scripted_agent=options.scripted_model,
         sandbox=options.sandbox,
         stock=options.stock,
         task_env=options.task_env,
     )
-    check_report_files(campaign_folder(output, plan.id), and_runs=True)
-    conditions = creation.conditions_of(setup, options.config, terminal.redactor)
-    workloads = creation.planned_workloads(plan, document, setup, conditions)
-    lifecycle.create(_store(options, terminal, create=True), plan, setup, creation.server_name(conditions), workloads)
     count = sum(entry.occurrences(plan.window) for entry in plan.plan)
     terminal.announce(
         f"Created {plan.id}: {count} planned runs in a window of {written_duration(plan.window)}, which lasts "
@@ -107,22 +85,17 @@ def _create(options: argparse.Namespace, terminal: "Terminal") -> None:
 
 
 def _schedule(options: argparse.Namespace, terminal: "Terminal") -> int:
-    store = _store(options, terminal, create=not options.until_done)
-    from harness.campaign.scheduling.scheduler import Options, Scheduler
-
-    chosen = Options(options.jobs, options.until_done, options.scheduler, options.manifest, options.output)
-    return Scheduler(store, chosen, options.config, terminal.redactor, terminal.announce).run()
+    return _campaigns(options, terminal).run(
+        terminal.announce, jobs=options.jobs, until_done=options.until_done, cluster=options.scheduler
+    )
 
 
 def _status(options: argparse.Namespace, terminal: "Terminal") -> None:
     import json
 
     from harness.campaign.plan import written_duration
-    from harness.campaign.store.campaign import read_campaign
-    from harness.campaign.store.records import status_of
 
-    store = _store(options, terminal)
-    status = status_of(store, read_campaign(store, options.id))
+    status = _campaigns(options, terminal).status(options.id)
     if options.json:
         return terminal.announce(json.dumps(status))
     runs = status["runs"]
@@ -147,48 +120,29 @@ def _status(options: argparse.Namespace, terminal: "Terminal") -> None:
 
 def _list(options: argparse.Namespace, terminal: "Terminal") -> None:
     from harness.campaign.store.campaign import timestamp
-    from harness.campaign.store.tables import campaigns
 
-    rows = _store(options, terminal).rows(campaigns.select().order_by("id"))
+    rows = _campaigns(options, terminal).all()
     listed = [(row.id, row.status, timestamp(row.started_at) or "", row.server or "") for row in rows]
     terminal.table([("CAMPAIGN", "STATUS", "STARTED", "SERVER"), *listed])
 
 
 def _cancel(options: argparse.Namespace, terminal: "Terminal") -> None:
-    from harness.campaign.store.lifecycle import cancel
-
-    cancel(_store(options, terminal), options.id)
+    _campaigns(options, terminal).cancel(options.id)
     terminal.announce(f"Cancelled {options.id}. Runs under way may finish.")
 
 
 def _report(options: argparse.Namespace, terminal: "Terminal") -> None:
-    from harness.campaign.results.reporting import analyse, write_report
-    from harness.campaign.store.campaign import read_campaign
-
-    campaign = read_campaign(store := _store(options, terminal), options.id)
-    report = write_report(analyse(store, campaign), campaign.folder(options.output))
+    report = _campaigns(options, terminal).report(options.id)
     terminal.announce(f"Report: {report} and {report.with_suffix('.html')}")
 
 
 def _analyse(options: argparse.Namespace, terminal: "Terminal") -> None:
-    from harness.campaign.folder import check_report_files
-    from harness.campaign.store.campaign import read_campaign
-    from harness.campaign.store.lifecycle import analyse_again
-
-    campaign = read_campaign(store := _store(options, terminal), options.id)
-    check_report_files(campaign.folder(options.output))
-    analyse_again(store, campaign.id)
+    _campaigns(options, terminal).analyse_again(options.id)
     terminal.announce(f"Queued the analysis of {options.id}. `campaign run` carries it out.")
 
 
 def _compare(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.campaign.results.comparison import compare_campaigns
-    from harness.campaign.results.reporting import analyse
-    from harness.campaign.store.campaign import read_campaign
-
-    store = _store(options, terminal)
-    both = [analyse(store, read_campaign(store, name)) for name in (options.baseline, options.candidate)]
-    comparison = compare_campaigns(*both)
+    comparison = _campaigns(options, terminal).compare(options.baseline, options.candidate)
     terminal.table(comparison.table)
     for note in comparison.notes:
         terminal.announce(note)
@@ -196,31 +150,11 @@ def _compare(options: argparse.Namespace, terminal: "Terminal") -> int:
 
 
 def _serve(options: argparse.Namespace, terminal: "Terminal") -> None:
-    import socket
-
-    token = (options.config.setting(_TOKEN_VARIABLE) or "").strip()
-    if len(token) < _SHORTEST_TOKEN or not token.isascii():
-        advice = f"of {_SHORTEST_TOKEN} or more ASCII characters, such as `openssl rand -hex 24` prints"
-        raise InputError(f"Set {_TOKEN_VARIABLE} to a secret {advice}, and give OpenClaw the same.")
-    if not 0 <= options.port < 2**16:
-        raise InputError(f"--port {options.port}: must be from 0 to 65535.")
-    import uvicorn
-
-    from harness.campaign.exploration.api import patrol_api
-
-    api = patrol_api(_store(options, terminal, create=True), token, options.config, terminal.redactor)
-    with socket.create_server((options.host, options.port)) as listener:
-        terminal.announce(f"The patrol API is at http://{options.host}:{listener.getsockname()[1]}")
-        uvicorn.Server(uvicorn.Config(api, log_level="warning", timeout_graceful_shutdown=2)).run([listener])
+    _campaigns(options, terminal).serve(options.host, options.port, terminal.announce)
 
 
 def _explore(options: argparse.Namespace, terminal: "Terminal") -> None:
-    from harness.campaign.exploration.sessions import Opening, open_session
-    from harness.campaign.store.campaign import read_campaign
-
-    campaign = read_campaign(store := _store(options, terminal), options.id)
-    opening = Opening.model_construct(persona=options.persona, goal=options.goal)  # both are checked against the seeds
-    number = open_session(store, campaign, opening, manual=True)
+    number = _campaigns(options, terminal).explore(options.id, options.persona, options.goal)
     terminal.announce(f"Opened session {number}. The next patrol takes it up, or any client of the patrol API can.")
 
 

@@ -3,7 +3,8 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from harness.cli.authoring import add_catalog_option, counted, named_catalog
+from harness.catalog.wording import counted
+from harness.cli.authoring import add_catalog_option, named_catalog
 
 if TYPE_CHECKING:
     from harness.cli.terminal import Terminal
@@ -17,15 +18,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.catalog.documents.yaml_text import opening_comment
-    from harness.catalog.loading import load_catalog
-    from harness.catalog.selection import select
-    from harness.hosts.dialects import DIALECTS
+    from harness.commands.authoring import list_workloads
 
-    workloads = load_catalog(named_catalog(options), DIALECTS, options.config)
-    if options.id or options.category:
-        workloads = select(workloads, options.id, options.category)
+    workloads = list_workloads(named_catalog(options), options.id, options.category, options.config)
     rows = [("WORKLOAD", "FORM", "CATEGORIES", "MODELS", "ABOUT")]
-    for workload in sorted(workloads, key=lambda each: each.id):
+    for workload in workloads:
         captures = any(action.needs_generation for step in workload.steps for action in step.before)
         needs = {
             "agent": workload.needs_model,

@@ -1,7 +1,6 @@
 """`new`: writes a working workload to start from."""
 
 import argparse
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("id", type=_workload_id, metavar="ID", help="lower-case letters, digits, '-' and '_'")
+    parser.add_argument("id", metavar="ID", help="lower-case letters, digits, '-' and '_'")
     parser.add_argument("--harbor", action="store_true", help="write a Harbor task and its manifest, not a scenario")
     parser.add_argument(
         "--manifest",
@@ -24,18 +23,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.catalog.authoring.scaffold import add_to_catalog, new_scenario, new_task
+    from harness.commands.authoring import new_workload
 
     folder, name = options.manifest, options.id
-    path = add_to_catalog(folder, name, new_task(name) if options.harbor else new_scenario(name))
+    path = new_workload(folder, name, harbor=options.harbor)
     task = f" and the task {folder / 'tasks' / name}" if options.harbor else ""
     terminal.announce(f"Wrote {path}{task}. It passes as it is. Edit it, then run:")
     terminal.announce(f"  {command_for('pin' if options.harbor else 'validate', folder)}")
     terminal.announce(f"  {command_for('acceptance', folder, '--id', name)}")
     return 0
-
-
-def _workload_id(text: str) -> str:
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,119}", text):
-        raise argparse.ArgumentTypeError(f"'{text}' must be up to 120 lower-case letters, digits, '-' and '_'")
-    return text

@@ -1,7 +1,7 @@
 """The files of a new workload. Each function returns them by their path inside a catalog."""
 
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -79,26 +79,27 @@ def harbor_workload(name: str, manifest: str, instructions: Mapping[str, str]) -
     return {**files, f"{name}.yaml": manifest.replace(f"checksum: {UNPINNED}", f"checksum: {checksum}", 1)}
 
 
-def add_to_catalog(folder: Path, name: str, files: Files) -> Path:
-    """Writes a workload, unless that would replace anything. Returns its manifest."""
+def add_to_catalog(folder: Path, workloads: Mapping[str, Files]) -> list[Path]:
+    """Writes the files of each workload, by its ID, unless any would replace something. Returns their manifests."""
     if folder.is_file():
         raise InputError(f"{folder}: is a file. Name a folder.")
-    for path in {folder / Path(*Path(each).parts[:2]) for each in files}:
+    for path in {folder / Path(*Path(each).parts[:2]) for files in workloads.values() for each in files}:
         if path.exists():
             raise InputError(f"{path}: already exists. Remove it, or choose another ID or folder.")
-    if place := _place_of(name, folder):
-        raise InputError(f"The ID '{name}' is taken by {place}. Choose another.")
-    write_files(folder, files)
-    return folder / f"{name}.yaml"
+    for name, place in _ids_in(folder):
+        if name in workloads:
+            raise InputError(f"The ID '{name}' is taken by {place}. Choose another.")
+    for files in workloads.values():
+        write_files(folder, files)
+    return [folder / f"{name}.yaml" for name in workloads]
 
 
-def _place_of(name: str, folder: Path) -> str | None:
+def _ids_in(folder: Path) -> Iterator[tuple[str, str]]:
+    """The ID of each workload that loads, and where it is written."""
     with suppress(InputError):  # the folder is new, or holds no workload yet
         for file in workload_files(folder):
             with suppress(InputError):
-                if spec_in(document := read_yaml(file)).id == name:
-                    return document.place("id")
-    return None
+                yield spec_in(document := read_yaml(file)).id, document.place("id")
 
 
 def _id_line(name: str) -> str:

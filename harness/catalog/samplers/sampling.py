@@ -1,16 +1,18 @@
 """Turns one LoCoMo conversation into a workload. The task holds the turns; only the manifest holds the gold."""
 
 import shlex
-from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
+from pydantic import Field
 
 from harness.catalog.authoring.pinning import UNPINNED
 from harness.catalog.authoring.scaffold import harbor_workload
 from harness.catalog.fields import MAX_MEMORY_BYTES
 from harness.catalog.samplers.locomo import CATEGORIES, Conversation, read_locomo
-from harness.catalog.tasks.harbor_task import Files
+from harness.catalog.samplers.sampler import Sample, Sampler
+from harness.catalog.wording import counted
+from harness.config import Config
 from harness.errors import InputError, suggest
 from harness.plumbing.digests import file_sha256
 
@@ -24,17 +26,17 @@ _HEADER = """\
 """
 
 
-@dataclass(frozen=True)
-class Sample:
-    id: str
-    files: Files
-    turns: int
-    questions: int
-    left_out: list[str]
-    """Cases that name no turn of the conversation as their evidence."""
+class LocomoSampler(Sampler):
+    """Turns one conversation of your copy of LoCoMo into a workload."""
+
+    source: Path = Field(description="your copy, such as locomo10.json")
+    conversation: str = Field(description="its ID, such as conv-30")
+
+    def samples(self, output: Path, config: Config) -> list[Sample]:
+        return [_sample(self.source, self.conversation, output)]
 
 
-def sample_locomo(source: Path, conversation_id: str, output: Path) -> Sample:
+def _sample(source: Path, conversation_id: str, output: Path) -> Sample:
     conversations = read_locomo(source)
     if conversation_id.lower() not in conversations:
         advice = suggest(conversation_id, list(conversations))
@@ -70,8 +72,12 @@ def sample_locomo(source: Path, conversation_id: str, output: Path) -> Sample:
     files = harbor_workload(
         name, _HEADER + text.replace("checksum: unpinned", f"checksum: {UNPINNED}", 1), instructions
     )
-    left_out = [case_id for case_id in conversation.cases if case_id not in probes]
-    return Sample(name, files, len(instructions), len(probes), left_out)
+    notes = ["It holds LoCoMo's text, so check that licence before you share it."]
+    if left_out := [case_id for case_id in conversation.cases if case_id not in probes]:
+        notes.insert(0, f"Left out, as they name no gold turn: {', '.join(left_out)}.")
+    return Sample(
+        name, files, f"{counted(len(instructions), 'turn')} and {counted(len(probes), 'question')}", tuple(notes)
+    )
 
 
 def _probes(conversation: Conversation) -> dict[str, dict[str, object]]:
