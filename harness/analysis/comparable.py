@@ -75,7 +75,8 @@ def _asked(workload: Workload) -> dict[str, str]:
 def _models(run: Run) -> dict[str, str]:
     """The model in each role. The server's are unknown for an external server, and in another tool's replay."""
     environment = run.evaluation.environment
-    models = {"agent": environment.agent_model or "none", "judge": run.scored_by["judge"]}
+    judge = environment.models.judge or run.scored_by["judge"]  # an offline rescore keeps the stored judgements
+    models = {"agent": environment.agent_model or "none", "judge": judge}
     if (generation := environment.models.generation) and generation != "unknown":
         models |= {"generation": generation, "embedding": environment.models.embedding or "none"}
     return models

@@ -13,7 +13,7 @@ from harness.analysis.tally import Tally
 from harness.campaign.results.comparison import compare_campaigns
 from harness.campaign.results.findings import Analysis
 from harness.campaign.scheduling.occurrence import _summary
-from harness.campaign.store.records import Run as CampaignRun
+from harness.campaign.store.records import CampaignRun
 from harness.errors import InputError
 from harness.evidence.replay import Replay
 from harness.hosts.dialects import lowered
@@ -111,6 +111,12 @@ def test_a_campaign_that_changed_its_model_is_compared_up_to_the_change():
     comparison = as_campaigns(runs(3), runs(2) + [edited(in_environment(agent_model="a:b"), verdict="rejected")] * 5)
     assert (comparison.table[-1][-2], comparison.exit_code) == ("unchanged", 0)
     assert "agent model differs" in comparison.notes[0]
+
+
+def test_a_rescore_that_kept_the_judgements_has_the_same_judge():
+    rescored = with_models(judge="a:b")
+    judged = replace(rescored, scored_by=rescored.scored_by | {"judge": "a:b"})
+    assert as_folders([judged], [rescored]).workloads[0].change == "unchanged"
 
 
 def test_an_error_in_the_baseline_campaign_hides_no_regression():

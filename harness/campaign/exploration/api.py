@@ -17,7 +17,7 @@ from harness.campaign.exploration.patrol import briefing, patrolled
 from harness.campaign.exploration.sessions import Opening, Refusal, Speech
 from harness.campaign.store.campaign import NotFound, read_campaign
 from harness.campaign.store.database import Store
-from harness.campaign.store.records import Experience, Session, Turn, read_sessions
+from harness.campaign.store.records import ExploredSession, SessionTurn, UserAccount, read_sessions
 from harness.campaign.store.states import unfinished
 from harness.campaign.store.tables import turns
 from harness.catalog.fields import Strict
@@ -57,12 +57,12 @@ def patrol_api(store: Store, token: str, config: Config, redactor: Redactor) -> 
         return inspect_campaign(name)
 
     @api.post(_CAMPAIGN + "/sessions", status_code=201)
-    def open_session(name: str, opening: Opening) -> Session:
+    def open_session(name: str, opening: Opening) -> ExploredSession:
         number = exploration.open_session(store, read_campaign(store, name), redactor.model(opening), manual=False)
         return read_session(name, number)
 
     @api.get(_SESSION)
-    def read_session(name: str, number: Number) -> Session:
+    def read_session(name: str, number: Number) -> ExploredSession:
         for session in read_sessions(store, read_campaign(store, name), [number]):
             return session
         raise NotFound(f"The campaign '{name}' has no session {number}.")
@@ -70,7 +70,7 @@ def patrol_api(store: Store, token: str, config: Config, redactor: Redactor) -> 
     @api.post(_SESSION + "/turns")
     async def take_turn(
         name: str, number: Number, speech: Speech, response: Response, wait: Annotated[float, Query(ge=0, le=900)] = 120
-    ) -> Turn:
+    ) -> SessionTurn:
         """Answers 202 if there is no reply after `wait` seconds. The turn stays queued, so do not send it again."""
         campaign = await asyncio.to_thread(read_campaign, store, name)
         place = await asyncio.to_thread(exploration.add_turn, store, campaign, number, redactor.model(speech))
@@ -83,7 +83,7 @@ def patrol_api(store: Store, token: str, config: Config, redactor: Redactor) -> 
             await asyncio.sleep(0.2)
 
     @api.post(_SESSION + "/close")
-    def close_session(name: str, number: Number, experience: Experience) -> Session:
+    def close_session(name: str, number: Number, experience: UserAccount) -> ExploredSession:
         exploration.close_session(store, read_campaign(store, name), number, redactor.model(experience))
         return read_session(name, number)
 

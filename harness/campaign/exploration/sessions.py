@@ -13,9 +13,9 @@ from sqlalchemy import Connection, insert, select
 
 from harness.campaign.plan import written_duration
 from harness.campaign.store.campaign import Campaign, NotFound, timestamp
-from harness.campaign.store.database import Record, Store
+from harness.campaign.store.database import Store, StoredRow
 from harness.campaign.store.lifecycle import lock
-from harness.campaign.store.records import Experience, Remark
+from harness.campaign.store.records import Remark, UserAccount
 from harness.campaign.store.states import transition, unfinished
 from harness.campaign.store.tables import MAX_TURN_CHARACTERS, sessions, turns
 from harness.catalog.fields import Execution, Name, Strict
@@ -53,12 +53,12 @@ class Speech(Strict):
     message: Annotated[str, Field(max_length=MAX_TURN_CHARACTERS, pattern=r"\S"), AfterValidator(_is_speech)]
 
 
-def session_rows(connection: Connection, campaign: Campaign) -> Sequence[Record]:
+def session_rows(connection: Connection, campaign: Campaign) -> Sequence[StoredRow]:
     brief = select(*(sessions.c[name] for name in ("number", "status", "opened_at", "variation", "revision")))
     return connection.execute(brief.filter_by(campaign_id=campaign.id).order_by(sessions.c.number)).all()
 
 
-def refusal_to_open(campaign: Campaign, earlier: Sequence[Record], *, manual: bool, derived: bool) -> Refusal | None:
+def refusal_to_open(campaign: Campaign, earlier: Sequence[StoredRow], *, manual: bool, derived: bool) -> Refusal | None:
     """Why no session may open now, if so. Permanent limits come first, so that nobody is told to wait in vain."""
     plan, limits = campaign.plan, campaign.plan.guardrails
     if not plan.seeds:
@@ -106,7 +106,7 @@ def add_turn(store: Store, campaign: Campaign, session: int, speech: Speech) -> 
         return len(earlier) + 1
 
 
-def close_session(store: Store, campaign: Campaign, session: int, experience: Experience) -> None:
+def close_session(store: Store, campaign: Campaign, session: int, experience: UserAccount) -> None:
     with _locked(store, campaign) as (connection, _):
         if any(status in unfinished(turns) for status in _turns_of_open_session(connection, campaign, session)):
             raise Refusal("turn_under_way", "A turn of this session has no reply yet.", 5)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import select, update
 
 from harness.campaign.store.claims import claim, key_of
-from harness.campaign.store.database import Record, Store, retry
+from harness.campaign.store.database import Store, StoredRow, retry
 from harness.campaign.store.lifecycle import lock
 from harness.campaign.store.states import transition, unfinished
 from harness.campaign.store.tables import INTERRUPTED, MAX_TURN_CHARACTERS, sessions, turns
@@ -31,14 +31,14 @@ def turn_workload(name: str, message: str) -> Workload:
     return lowered(Scenario.model_validate(scenario))
 
 
-def next_turns(store: Store, campaign_id: str) -> Sequence[Record]:
+def next_turns(store: Store, campaign_id: str) -> Sequence[StoredRow]:
     """The turn that each session waits for, unless an earlier one is still under way."""
     unsettled = select(turns).filter_by(campaign_id=campaign_id).where(turns.c.status.in_(unfinished(turns)))
     earliest = {turn.session: turn for turn in store.rows(unsettled.order_by(turns.c.number.desc()))}
     return [turn for turn in earliest.values() if turn.status == "pending"]
 
 
-def run_turn(store: Store, owner: str, deployment: "Deployment", turn: Record) -> str | None:
+def run_turn(store: Store, owner: str, deployment: "Deployment", turn: StoredRow) -> str | None:
     """Claims and plays a turn. Returns a line for the log, or None if the turn was not this scheduler's."""
     key = key_of(turns, turn)
     session = {"campaign_id": turn.campaign_id, "number": turn.session}
@@ -64,7 +64,7 @@ def run_turn(store: Store, owner: str, deployment: "Deployment", turn: Record) -
     return f"{status:<10} {turn.campaign_id} session {turn.session}, turn {turn.number}" if retry(finish) else None
 
 
-def _converse(deployment: "Deployment", turn: Record, scope_id: str | None) -> tuple[str | None, str | None, str]:
+def _converse(deployment: "Deployment", turn: StoredRow, scope_id: str | None) -> tuple[str | None, str | None, str]:
     from harness.evidence.store import store_job, store_replay
 
     folder = deployment.campaign.folder() / f"sessions/{turn.session}/turn-{turn.number}"

@@ -13,7 +13,7 @@ from harness.analysis.regression import Change, change_between, exit_code_of, ov
 from harness.analysis.statistics import Rate
 from harness.campaign.results.findings import Analysis, RunGroup
 from harness.campaign.results.reporting import figure
-from harness.campaign.store.records import Run
+from harness.campaign.store.records import CampaignRun
 from harness.errors import InputError
 
 _CONCLUSIONS = {"regression": "worse", "fix": "better", "error": "unknown"}
@@ -34,9 +34,9 @@ class _Series:
     campaign: str
     workload: str
     terms: Terms
-    judged: Sequence[Run]
+    judged: Sequence[CampaignRun]
     """Those that were accepted or rejected."""
-    errors: Sequence[Run]
+    errors: Sequence[CampaignRun]
 
     @property
     def name(self) -> str:
@@ -77,7 +77,7 @@ def _series(analysis: Analysis) -> Iterator[_Series]:
             yield _Series(analysis.campaign.id, workload, Terms(version), [], errors)
 
 
-def _terms(run: Run) -> Terms:
+def _terms(run: CampaignRun) -> Terms:
     """Release 0.1.0 stored only a run's version, which covers its expectations and its task's files."""
     stored = (run.measures or {}).get("terms")
     return replace(Terms(**stored), expectations=run.version) if stored else Terms(run.version)

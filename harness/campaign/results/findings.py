@@ -11,7 +11,7 @@ from harness.analysis.statistics import Rate
 from harness.analysis.tally import Tally
 from harness.campaign.plan import written_duration
 from harness.campaign.store.campaign import Campaign
-from harness.campaign.store.records import Run, Session
+from harness.campaign.store.records import CampaignRun, ExploredSession
 
 MAX_PERIODS = 48
 _FEWEST_FOR_DRIFT = 6
@@ -21,7 +21,7 @@ _FEWEST_FOR_DRIFT = 6
 class RunGroup:
     """Some of a campaign's runs, such as those of one capability or one period."""
 
-    runs: Sequence[Run]
+    runs: Sequence[CampaignRun]
 
     @cached_property
     def tally(self) -> Tally:
@@ -61,11 +61,11 @@ class Episode:
     """Runs of one version of a workload that failed in a row, and in the same way."""
 
     failed: RunGroup
-    before: Run | None
-    after: Run | None
+    before: CampaignRun | None
+    after: CampaignRun | None
 
     @property
-    def first(self) -> Run:
+    def first(self) -> CampaignRun:
         return self.failed.runs[0]
 
     def covers(self, elapsed: float) -> bool:
@@ -88,7 +88,7 @@ class Episode:
 
 
 class Analysis:
-    def __init__(self, campaign: Campaign, runs: Sequence[Run], sessions: Sequence[Session]) -> None:
+    def __init__(self, campaign: Campaign, runs: Sequence[CampaignRun], sessions: Sequence[ExploredSession]) -> None:
         """Takes the runs in the order of their planned times."""
         self.campaign, self.runs, self.sessions = campaign, list(_with_one_spelling(runs)), sessions
 
@@ -99,7 +99,7 @@ class Analysis:
         """The runs of each version of each workload."""
         return _grouped(self.runs, lambda run: [(run.workload, run.version)])
 
-    def periods(self, runs: Sequence[Run] | None = None) -> dict[float, RunGroup]:
+    def periods(self, runs: Sequence[CampaignRun] | None = None) -> dict[float, RunGroup]:
         """Groups the runs by planned time, or by equal parts of the window when there are many."""
         is_few = len({run.planned for run in self.runs}) <= MAX_PERIODS
         width = self.campaign.plan.window / MAX_PERIODS
@@ -115,13 +115,13 @@ class Analysis:
         episodes = [episode for line in lines.values() for episode in _episodes(line.runs)]
         return sorted(episodes, key=lambda episode: episode.first.planned)
 
-    def findings(self) -> list[tuple[str, Run | None]]:
+    def findings(self) -> list[tuple[str, CampaignRun | None]]:
         """Sentences, each with the run that shows it best. What exploration found comes first, as it is rarer."""
         episodes = self.episodes()
         explored = [(text, None) for each in self.sessions if (text := self._session_finding(each, episodes))]
         return [*explored, *((str(episode), episode.first) for episode in episodes)]
 
-    def _session_finding(self, session: Session, episodes: Sequence[Episode]) -> str | None:
+    def _session_finding(self, session: ExploredSession, episodes: Sequence[Episode]) -> str | None:
         found = []
         if (experience := session.experience) and (experience.outcome != "achieved" or experience.problems):
             found.append(f"The user's goal was {experience.outcome.replace('_', ' ')}.")
@@ -144,7 +144,7 @@ def listed_counts(counts: Counter[str]) -> str:
     return ", ".join(f"{name} ({count})" for name, count in counts.most_common())
 
 
-def _with_one_spelling(runs: Iterable[Run]) -> Iterator[Run]:
+def _with_one_spelling(runs: Iterable[CampaignRun]) -> Iterator[CampaignRun]:
     """Capabilities that differ only in letter case are one, and are spelt as the first of them."""
     spellings: dict[str, str] = {}
     for run in runs:
@@ -152,7 +152,7 @@ def _with_one_spelling(runs: Iterable[Run]) -> Iterator[Run]:
         yield run if names == run.capabilities else replace(run, capabilities=names)
 
 
-def _episodes(runs: Sequence[Run]) -> Iterator[Episode]:
+def _episodes(runs: Sequence[CampaignRun]) -> Iterator[Episode]:
     spells = [list(alike) for _, alike in groupby(runs, lambda run: run.verdict)]
     for number, spell in enumerate(spells):
         if spell[0].verdict != "accepted":
@@ -160,7 +160,9 @@ def _episodes(runs: Sequence[Run]) -> Iterator[Episode]:
             yield Episode(RunGroup(spell), before, spells[number + 1][0] if number + 1 < len(spells) else None)
 
 
-def _grouped[Key: Hashable](runs: Iterable[Run], keys: Callable[[Run], Iterable[Key]]) -> dict[Key, RunGroup]:
+def _grouped[Key: Hashable](
+    runs: Iterable[CampaignRun], keys: Callable[[CampaignRun], Iterable[Key]]
+) -> dict[Key, RunGroup]:
     groups = defaultdict(list)
     for run in runs:
         for key in keys(run):

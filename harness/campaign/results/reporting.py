@@ -12,7 +12,7 @@ from harness.campaign.results.plots import capability_plots, trend_plots
 from harness.campaign.results.review import sample
 from harness.campaign.store.campaign import Campaign, timestamp
 from harness.campaign.store.database import Store
-from harness.campaign.store.records import Session, read_runs, read_sessions
+from harness.campaign.store.records import ExploredSession, read_runs, read_sessions
 from harness.campaign.store.tables import PRIVATE
 from harness.evidence.files import REPORT
 from harness.report.document import Bullet, Report, Section, Tile, table_of
@@ -160,7 +160,7 @@ def _exploration(analysis: Analysis) -> Iterator[Section]:
         yield Section(f"Session {session.number}", bullets=[Bullet(line) for line in _account(session)], level=3)
 
 
-def _judged(session: Session, is_sampled: bool) -> str:
+def _judged(session: ExploredSession, is_sampled: bool) -> str:
     if not session.review:
         return "sampled, not reviewed" if is_sampled else "not sampled"
     verdict = "passed" if session.review.passed else "failed"
@@ -168,7 +168,7 @@ def _judged(session: Session, is_sampled: bool) -> str:
     return f"{verdict}, unlike the user" if disagrees else verdict
 
 
-def _account(session: Session) -> Iterator[str]:
+def _account(session: ExploredSession) -> Iterator[str]:
     if session.variation:
         yield f"Derived seed: {session.variation}"
     if experience := session.experience:

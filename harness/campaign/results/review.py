@@ -7,7 +7,7 @@ from sqlalchemy import update
 
 from harness.campaign.store.campaign import Campaign
 from harness.campaign.store.database import Store
-from harness.campaign.store.records import Review, Session, read_sessions
+from harness.campaign.store.records import ExploredSession, JudgeReview, read_sessions
 from harness.campaign.store.tables import sessions
 from harness.config import Config
 from harness.evidence.redaction import Redactor
@@ -20,7 +20,7 @@ _RUBRIC = (
 )
 
 
-def sample(campaign: Campaign, explored: Sequence[Session]) -> list[Session]:
+def sample(campaign: Campaign, explored: Sequence[ExploredSession]) -> list[ExploredSession]:
     """Chosen by a digest of their names, so neither chance nor the user's own opinion has a say."""
     candidates = [each for each in explored if any(turn.status == "completed" for turn in each.turns)]
     candidates.sort(key=lambda session: digest_of([campaign.id, session.number]))
@@ -38,7 +38,7 @@ def review_sample(store: Store, campaign: Campaign, config: Config, redactor: Re
             store.change(this.values(review=review))
 
 
-def _ask(model: str, config: Config, campaign: Campaign, session: Session) -> Review:
+def _ask(model: str, config: Config, campaign: Campaign, session: ExploredSession) -> JudgeReview:
     from pydantic_evals.evaluators.llm_as_a_judge import judge_input_output
 
     from harness.execution.judge import graded
@@ -49,4 +49,4 @@ def _ask(model: str, config: Config, campaign: Campaign, session: Session) -> Re
     conversation = [{"user": turn.message, "assistant": turn.reply} for turn in session.turns if turn.reply]
     wanted = {"goal": goal, "variation": session.variation}
     grading = graded(model, config, judge_input_output(wanted, conversation, _RUBRIC, model))
-    return Review(model=model, passed=grading.pass_, reason=grading.reason)
+    return JudgeReview(model=model, passed=grading.pass_, reason=grading.reason)

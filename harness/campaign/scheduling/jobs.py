@@ -8,7 +8,7 @@ from harness.campaign.results.reporting import analyse, write_report
 from harness.campaign.results.review import review_sample
 from harness.campaign.store.campaign import Campaign
 from harness.campaign.store.claims import key_of
-from harness.campaign.store.database import Record, Store, retry
+from harness.campaign.store.database import Store, StoredRow, retry
 from harness.campaign.store.lifecycle import is_busy
 from harness.campaign.store.states import transition, unfinished
 from harness.campaign.store.tables import analyses
@@ -23,7 +23,7 @@ def has_open_analyses(store: Store) -> bool:
     return bool(store.rows(select(analyses.c.number).where(analyses.c.status.in_(unfinished(analyses))).limit(1)))
 
 
-def ready_analyses(store: Store) -> list[Record]:
+def ready_analyses(store: Store) -> list[StoredRow]:
     """The queued jobs whose campaigns have no run or turn under way, as a cancelled campaign may."""
     with store.transaction() as connection:
         queued = connection.execute(select(analyses).filter_by(status="queued")).all()
@@ -31,7 +31,7 @@ def ready_analyses(store: Store) -> list[Record]:
 
 
 def run_analysis(
-    store: Store, owner: str, campaign: Campaign, job: Record, config: Config, redactor: Redactor
+    store: Store, owner: str, campaign: Campaign, job: StoredRow, config: Config, redactor: Redactor
 ) -> str | None:
     """Writes the closing report. Returns a line for the log, or None if the job was not this scheduler's."""
     key = key_of(analyses, job)

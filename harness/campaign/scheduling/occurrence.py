@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass, replace
 from statistics import median
 from typing import Any
 
-from harness.analysis.comparable import Run as ComparableRun
+from harness.analysis.comparable import Run
 from harness.analysis.comparison import failed_parts
 from harness.campaign.scheduling.deployment import Deployment
 from harness.campaign.store.campaign import run_folder
 from harness.campaign.store.claims import ClaimOnWorker, claim, finish_run, key_of, without_password
-from harness.campaign.store.database import Record, Store, retry
+from harness.campaign.store.database import Store, StoredRow, retry
 from harness.campaign.store.lifecycle import version_of
 from harness.campaign.store.tables import INTERRUPTED, runs
 from harness.errors import describe
@@ -36,7 +36,7 @@ class _Occurrence(Target):
         return replace(super().request, claim=self.claim_on_worker, shares_server=True)
 
 
-def run_occurrence(store: Store, owner: str, deployment: Deployment, run: Record) -> str | None:
+def run_occurrence(store: Store, owner: str, deployment: Deployment, run: StoredRow) -> str | None:
     """Returns a line for the log, or None if the run was not this scheduler's."""
     key, setup, conditions = key_of(runs, run), deployment.setup, deployment.conditions
 
@@ -60,7 +60,7 @@ def run_occurrence(store: Store, owner: str, deployment: Deployment, run: Record
             warning = chain.evaluate()
             chain.render()
             assert chain.evaluation
-            result = _summary(ComparableRun(read_evaluation(target.folder), workload, chain.evaluation.inputs))
+            result = _summary(Run(read_evaluation(target.folder), workload, chain.evaluation.inputs))
     except Exception as error:
         if not deployment.closed:
             take(version)  # a run that cannot even start is a failed run, unless another scheduler has it
@@ -72,9 +72,9 @@ def run_occurrence(store: Store, owner: str, deployment: Deployment, run: Record
     return f"{line} {warning}" if warning else line
 
 
-def _summary(run: ComparableRun) -> dict[str, Any]:
+def _summary(scored: Run) -> dict[str, Any]:
     """What the store keeps of a run: all that reports and comparisons need, so that they never open its files."""
-    evaluation = run.evaluation
+    evaluation = scored.evaluation
     asked = [fact for fact in evaluation.facts if fact.stages["retrieved"] is not None]
     prepared = [span for span in evaluation.timeline if span.name.endswith("/v1/context/prepare") and not span.failed]
     measures = {
@@ -86,7 +86,7 @@ def _summary(run: ComparableRun) -> dict[str, Any]:
         "memory_created": evaluation.case.metrics["memory_entries_created"],
         "server_version": evaluation.environment.server_version,
         "evidence_mode": evaluation.environment.evidence_mode,
-        "terms": asdict(run.terms),
+        "terms": asdict(scored.terms),
         "failed_parts": failed_parts(evaluation),
     }
     return {"verdict": evaluation.verdict, "headline": evaluation.headline, "measures": measures}

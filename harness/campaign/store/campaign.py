@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from sqlalchemy import select
 
 from harness.campaign.plan import CampaignPlan
-from harness.campaign.store.database import Record, Store
+from harness.campaign.store.database import Store, StoredRow
 from harness.campaign.store.tables import campaigns
 from harness.config import SandboxChoice
 from harness.errors import InputError, suggest
@@ -48,7 +48,7 @@ class Campaign:
     ended_at: float | None
 
     @classmethod
-    def of(cls, row: Record) -> Self:
+    def of(cls, row: StoredRow) -> Self:
         plan, setup = CampaignPlan.model_validate(row.plan), Setup.model_validate(row.setup)
         return cls(row.id, row.status, row.revision, plan, setup, row.server, row.started_at, row.ended_at)
 
@@ -61,7 +61,7 @@ class Campaign:
         assert self.started_at is not None
         return self.started_at + elapsed / self.plan.time_scale
 
-    def delay(self, run: Record) -> float | None:
+    def delay(self, run: StoredRow) -> float | None:
         """Wall-clock seconds by which a run started late, when that is more than a scheduler's ordinary lag."""
         delay = run.started_at - self.wall_time(run.planned) if run.started_at else 0
         return round(delay, 1) if delay > max(2, 60 / self.plan.time_scale) else None
@@ -74,7 +74,7 @@ def campaign_folder(output: Path, campaign_id: str) -> Path:
     return output / CAMPAIGNS / campaign_id
 
 
-def run_folder(run: Record) -> str:
+def run_folder(run: StoredRow) -> str:
     """The output folder of one run, from its campaign's folder."""
     return f"runs/{run.entry}-{run.occurrence}"
 

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import URL, Table, select
 
 from harness.campaign.store.campaign import Campaign
-from harness.campaign.store.database import STORE_VARIABLE, Record, Store, store_url
+from harness.campaign.store.database import STORE_VARIABLE, Store, StoredRow, store_url
 from harness.campaign.store.lifecycle import lock
 from harness.campaign.store.states import transition
 from harness.campaign.store.tables import runs
@@ -18,11 +18,11 @@ from harness.config import Config
 type RowKey = dict[str, Any]
 
 
-def key_of(table: Table, row: Record) -> RowKey:
+def key_of(table: Table, row: StoredRow) -> RowKey:
     return {column.name: getattr(row, column.name) for column in table.primary_key}
 
 
-def due_runs(store: Store, campaign: Campaign, limit: int) -> Sequence[Record]:
+def due_runs(store: Store, campaign: Campaign, limit: int) -> Sequence[StoredRow]:
     waiting = select(runs).filter_by(campaign_id=campaign.id, status="pending")
     due = waiting.where(runs.c.planned <= campaign.elapsed(time.time()))
     return store.rows(due.order_by(runs.c.planned, runs.c.entry, runs.c.occurrence).limit(limit))

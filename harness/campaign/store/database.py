@@ -17,7 +17,7 @@ LOCK_TABLE = "campaign_schema_lock"
 STORE_VARIABLE = "POWERCONTEXT_E2E_STORE"
 _WAIT_SECONDS = 60
 
-type Record = Row[*tuple[Any, ...]]
+type StoredRow = Row[*tuple[Any, ...]]
 
 
 class StoreError(SetupError):
@@ -58,7 +58,7 @@ class Store:
         except DBAPIError as error:
             raise StoreError(f"The store {self.file or self.url} failed: {error.orig}") from None
 
-    def rows(self, query: Executable) -> Sequence[Record]:
+    def rows(self, query: Executable) -> Sequence[StoredRow]:
         with self.transaction() as connection:
             return connection.execute(query).all()
 

@@ -18,7 +18,7 @@ Remark = Annotated[str, Field(max_length=2000, pattern=r"\S")]
 
 
 @dataclass(frozen=True)
-class Run:
+class CampaignRun:
     entry: int
     occurrence: int
     status: str
@@ -38,7 +38,7 @@ class Run:
     """Its artifacts, from the campaign's folder."""
 
 
-class Experience(Strict):
+class UserAccount(Strict):
     """The virtual user's own account of a session."""
 
     intent: Remark
@@ -47,13 +47,13 @@ class Experience(Strict):
     suggestions: tuple[Remark, ...] = Field(default=(), max_length=20)
 
 
-class Review(BaseModel):
+class JudgeReview(BaseModel):
     model: str
     passed: bool
     reason: str
 
 
-class Turn(BaseModel):
+class SessionTurn(BaseModel):
     number: int
     status: str
     message: str
@@ -61,7 +61,7 @@ class Turn(BaseModel):
     error: str | None
 
 
-class Session(BaseModel):
+class ExploredSession(BaseModel):
     number: int
     status: str
     manual: bool
@@ -72,9 +72,9 @@ class Session(BaseModel):
     scope_id: str | None
     at: float
     """Seconds into the window."""
-    turns: list[Turn]
-    experience: Experience | None
-    review: Review | None
+    turns: list[SessionTurn]
+    experience: UserAccount | None
+    review: JudgeReview | None
 
 
 def all_runs(campaign: Campaign) -> Select[*tuple[Any, ...]]:
@@ -88,10 +88,10 @@ def tally_runs(store: Store, campaign: Campaign, *conditions: ColumnElement[bool
     return Tally({row[0]: row[1] for row in store.rows(counts)})
 
 
-def read_runs(store: Store, campaign: Campaign, query: Select[*tuple[Any, ...]] | None = None) -> list[Run]:
+def read_runs(store: Store, campaign: Campaign, query: Select[*tuple[Any, ...]] | None = None) -> list[CampaignRun]:
     in_order = all_runs(campaign).order_by(runs.c.planned, runs.c.entry, runs.c.occurrence)
     return [
-        Run(
+        CampaignRun(
             entry=row.entry,
             occurrence=row.occurrence,
             status=row.status,
@@ -112,7 +112,7 @@ def read_runs(store: Store, campaign: Campaign, query: Select[*tuple[Any, ...]] 
     ]
 
 
-def read_sessions(store: Store, campaign: Campaign, numbers: Sequence[int] | None = None) -> list[Session]:
+def read_sessions(store: Store, campaign: Campaign, numbers: Sequence[int] | None = None) -> list[ExploredSession]:
     headers = select(sessions).filter_by(campaign_id=campaign.id).order_by(sessions.c.number)
     said = select(turns).filter_by(campaign_id=campaign.id).order_by(turns.c.number)
     if numbers is not None:
@@ -121,7 +121,7 @@ def read_sessions(store: Store, campaign: Campaign, numbers: Sequence[int] | Non
     for turn in store.rows(said):
         turns_of[turn.session].append(turn._asdict())
     return [
-        Session(
+        ExploredSession(
             **row._asdict(),
             derived=row.variation is not None,
             at=round(campaign.elapsed(row.opened_at)),
