@@ -16,7 +16,7 @@ from harness.plumbing.once import StartedOnce
 from harness.plumbing.processes import Supervisor
 from harness.sandboxes.bubblewrap.sandbox import Sandbox, Sandboxes, find_bubblewrap
 from harness.sandboxes.docker.container import Container, Containers
-from harness.sandboxes.docker.kit import kit_mounts
+from harness.sandboxes.docker.mounts import kit_mounts
 from harness.sandboxes.needs import TaskNeeds
 from harness.system.builds import resolve_build
 from harness.system.runtime import Runtime, ensure_runtime

@@ -20,7 +20,7 @@ from rich.progress import Progress
 
 from harness.catalog.tasks.variables import variables_read
 from harness.config import Config
-from harness.sandboxes.layout import KIT
+from harness.sandboxes.bubblewrap.mounts import KIT
 
 # What the `docker` program needs to find its daemon, its plugins and the credentials for a registry.
 _DOCKER_SETTINGS = re.compile(

@@ -9,8 +9,8 @@ from harbor.models.agent.context import AgentContext
 from harness.config import NO_CALLS_HOME
 from harness.errors import SetupError
 from harness.execution.harbor.internals import PreinstalledAcpAgent
+from harness.sandboxes.bubblewrap.mounts import AGENT_HOME, KIT
 from harness.sandboxes.docker.container import CONTAINER_HOME, END_AGENT_PROCESSES
-from harness.sandboxes.layout import AGENT_HOME, KIT
 
 # Kept out of Harbor's configuration, which it writes to disk.
 agent_environment: ContextVar[dict[str, str]] = ContextVar("agent_environment")

@@ -16,10 +16,7 @@ from harness.config import NO_CALLS_HOME
 from harness.errors import SetupError
 from harness.plumbing import quick_imports
 from harness.plumbing.processes import Process, Supervisor
-from harness.sandboxes.bubblewrap.program import ISOLATION, TRIAL, installed_bubblewrap
-from harness.sandboxes.guest.files import MAX_COPY_BYTES
-from harness.sandboxes.guest.init import NAMESPACES
-from harness.sandboxes.layout import (
+from harness.sandboxes.bubblewrap.mounts import (
     ACP_RUNNER,
     AGENT_HOME,
     ETC,
@@ -30,6 +27,9 @@ from harness.sandboxes.layout import (
     plain_programs,
     write_kit,
 )
+from harness.sandboxes.bubblewrap.program import ISOLATION, TRIAL, installed_bubblewrap
+from harness.sandboxes.guest.files import MAX_COPY_BYTES
+from harness.sandboxes.guest.init import NAMESPACES
 from harness.sandboxes.limits import Limits
 from harness.sandboxes.needs import TaskNeeds
 from harness.system.runtime import BASE_PYTHON, SITE_PACKAGES, Runtime

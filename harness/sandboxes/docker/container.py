@@ -14,9 +14,9 @@ from pathlib import Path
 
 from harness.errors import SetupError
 from harness.plumbing.processes import Supervisor
+from harness.sandboxes.bubblewrap.mounts import KIT
 from harness.sandboxes.guest.forkserver import SOCKETS
 from harness.sandboxes.guest.tunnel import READY, Tunnel
-from harness.sandboxes.layout import KIT
 from harness.sandboxes.needs import Network, TaskNeeds
 from harness.system.servers.private import free_ports
 

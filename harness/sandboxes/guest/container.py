@@ -19,7 +19,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
 if TYPE_CHECKING:
-    from harness.sandboxes.guest import bub_loader, forkserver
+    from harness.hosts.bub.guest import start as bub_loader
+    from harness.sandboxes.guest import forkserver
 else:
     sys.path.append(os.path.dirname(__file__))
     import bub_loader

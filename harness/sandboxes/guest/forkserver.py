@@ -22,7 +22,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
 if TYPE_CHECKING or __package__:
-    from harness.sandboxes.guest.bub_loader import load_bub
+    from harness.hosts.bub.guest.start import load_bub
     from harness.sandboxes.guest.init import report_exits
 else:  # this folder is no package where it runs
     sys.path.append(os.path.dirname(__file__))

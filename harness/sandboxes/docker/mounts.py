@@ -9,7 +9,7 @@ from pathlib import Path
 from harness.plumbing.cache import Announce, cached
 from harness.plumbing.digests import digest_of, file_sha256
 from harness.plumbing.processes import Supervisor
-from harness.sandboxes.layout import ACP_RUNNER, GUEST, KIT
+from harness.sandboxes.bubblewrap.mounts import ACP_RUNNER, GUEST, KIT
 from harness.system.runtime import BASE_PYTHON, SITE_PACKAGES, Runtime, run_uv
 
 _PYTHON_IMAGE = f"python:{sys.version_info.major}.{sys.version_info.minor}-slim-bookworm"
