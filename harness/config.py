@@ -15,7 +15,6 @@ type Embeddings = Literal["scripted", "local"]
 
 DATABASES = ("sqlite", "seekdb", "oceanbase")
 SERVER_PREFIX = "POWERCONTEXT_SERVER_"
-PLUGIN_PREFIX = "POWERCONTEXT_BUB_"
 INFERENCE_PREFIX = f"{SERVER_PREFIX}INFERENCE_"
 GENERATION_MODEL = f"{INFERENCE_PREFIX}GENERATION_MODEL"
 GENERATION_BASE_URL = f"{INFERENCE_PREFIX}GENERATION_BASE_URL"
@@ -37,8 +36,6 @@ _environment_lock = threading.RLock()
 
 # The harness alone sets these, so that a stray variable never points a test at real data.
 _OURS_ON_THE_SERVER = ("HTTP", "DATABASE", "AUTH", "ACCESS", "PUBLIC_URL", "WORKSPACE", "ALLOW_UNAUTHENTICATED")
-_OURS_IN_THE_PLUGIN = ("BASE_URL", "API_TOKEN", "SCOPE_ID", "CAPTURE_")
-_OURS_IN_BUB = ("HOME", "MAX_STEPS", "MAX_TOKENS", "COMMAND_PREFIX")
 # No proxy is among these: the relay reaches the providers on the server's behalf.
 _OF_THE_MACHINE = re.compile(
     r"PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|(DY)?LD_LIBRARY_PATH|SSL_CERT_(FILE|DIR)|XDG_\w+_HOME|TIKTOKEN_CACHE_DIR"
@@ -69,7 +66,7 @@ class Config:
     """The settings that a command takes from environment variables.
 
     `Config.from_environment()` has this process's. `Config({...})` has only those given, so include PATH and HOME:
-    `Config({**os.environ, "BUB_MODEL": "openai:NAME"})`.
+    `Config({**os.environ, "POWERCONTEXT_E2E_DATABASE": "seekdb"})`.
     """
 
     variables: Mapping[str, str] = field(repr=False)
@@ -84,8 +81,11 @@ class Config:
     def setting(self, name: str) -> str | None:
         return self._settings.get(name)
 
-    def prefixed(self, prefix: str) -> dict[str, str]:
-        return {name: value for name, value in self._settings.items() if name.startswith(prefix)}
+    def prefixed(self, prefix: str, without: tuple[str, ...] = ()) -> dict[str, str]:
+        """The settings under `prefix`, less those whose names go on with one of `without`."""
+        left_out = tuple(prefix + each for each in without)
+        found = self._settings.items()
+        return {name: value for name, value in found if name.startswith(prefix) and not name.startswith(left_out)}
 
     def granted(self, names: Collection[str]) -> dict[str, str]:
         """The values of exactly these variables, such as those that `--task-env` names."""
@@ -115,15 +115,7 @@ class Config:
 
     @property
     def server_settings(self) -> dict[str, str]:
-        return self._without(SERVER_PREFIX, _OURS_ON_THE_SERVER)
-
-    @property
-    def plugin_settings(self) -> dict[str, str]:
-        return self._without(PLUGIN_PREFIX, _OURS_IN_THE_PLUGIN)
-
-    @property
-    def bub_settings(self) -> dict[str, str]:
-        return self._without("BUB_", _OURS_IN_BUB)
+        return self.prefixed(SERVER_PREFIX, without=_OURS_ON_THE_SERVER)
 
     @property
     def machine_environment(self) -> dict[str, str]:
@@ -161,10 +153,6 @@ class Config:
 
     def _matching(self, names: re.Pattern[str]) -> dict[str, str]:
         return {name: value for name, value in self._settings.items() if names.fullmatch(name)}
-
-    def _without(self, prefix: str, ours: tuple[str, ...]) -> dict[str, str]:
-        settings = self.prefixed(prefix)
-        return {name: value for name, value in settings.items() if not name.removeprefix(prefix).startswith(ours)}
 
 
 @contextmanager

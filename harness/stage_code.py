@@ -9,7 +9,8 @@ OPTIONAL = {
     "docker": (
         "sandboxes/docker/container.py",
         "sandboxes/docker/environment.py",
-        "sandboxes/docker/kit.py",
+        "sandboxes/docker/mounts.py",
+        "sandboxes/docker/opening.py",
         "sandboxes/guest/container.py",
         "sandboxes/guest/pack_python.py",
         "sandboxes/guest/tunnel.py",
@@ -43,7 +44,13 @@ RENDER_SUMMARY = Code((*_SUMMING_UP, *_PAGES), without=("graph/targets.py",))
 @cache
 def record_dream(*used: str) -> Code:
     """Records a Dream bundle. No agent takes part, and each fixture is an input of its own target only."""
-    no_part = ("execution/collector.py", "sandboxes/bubblewrap/sandbox.py", "dream/fixtures", "dream/reporting.py")
+    no_part = (
+        "execution/collector.py",
+        "sandboxes/source.py",
+        "hosts/bub/guest",
+        "dream/fixtures",
+        "dream/reporting.py",
+    )
     return Code(("dream/running.py", "dream/experiments/shadow.py"), without=(*no_part, "graph", *_unused(used)))
 
 

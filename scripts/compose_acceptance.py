@@ -12,7 +12,7 @@ from pathlib import Path
 from harness.config import Config
 from harness.errors import SetupError
 from harness.plumbing.processes import Supervisor
-from harness.sandboxes.docker.container import Containers
+from harness.sandboxes.docker.opening import Containers
 from harness.system.databases.oceanbase import URL_SETTING
 from harness.system.servers.private import free_ports
 

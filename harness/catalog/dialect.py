@@ -19,6 +19,8 @@ class Meaning:
     """What it looks up, if it is a command that names a query."""
     problems: tuple[str, ...] = ()
     """The mistakes in it that show without running it."""
+    shell_line: str | None = None
+    """What it hands to a shell, if that is its kind."""
 
     @property
     def needs_model(self) -> bool:

@@ -6,7 +6,6 @@ from harness.catalog.workload import Workload
 from harness.config import SCRIPTED
 from harness.execution.conditions import Conditions
 from harness.execution.run_secrets import learn_secrets, refuse_collisions
-from harness.hosts.bub.providers import BubSettings
 from harness.models.server import server_routes
 
 
@@ -16,7 +15,8 @@ def check_models_and_secrets(conditions: Conditions, workloads: Sequence[Workloa
     refuse_collisions(conditions.redactor, workloads)
     if conditions.scheduler:
         return  # the workers hold the providers' settings
-    if any(conditions.agent_model(workload) not in (None, SCRIPTED) for workload in workloads):
-        BubSettings(conditions.config).providers()
+    for workload in workloads:
+        if conditions.agent_model(workload) not in (None, SCRIPTED):
+            conditions.host_settings(workload).providers()
     if not conditions.external_url:
         server_routes(conditions.config)

@@ -17,6 +17,8 @@ from harness.code_digest import installed_versions
 from harness.config import EMBEDDING_MODEL, GENERATION_MODEL, SCRIPTED, Config, SandboxChoice, server_model_names
 from harness.errors import InputError, SetupError
 from harness.evidence.redaction import Redactor
+from harness.hosts.host import Host, HostSettings
+from harness.hosts.registry import HOSTS, host_of
 from harness.models.routing import routing_variables, settings_digest
 from harness.plumbing.digests import digest_of, layout_digest
 from harness.sandboxes.inputs import sandbox_input
@@ -70,36 +72,38 @@ class Conditions:
             return None
         if self.scripted_agent:
             return SCRIPTED
-        if problem := self.agent_model_problem:
+        settings = self.host_settings(workload)
+        if problem := settings.model_problem(needs_key=not self.scheduler):
             raise InputError(f"{workload.path}: '{workload.id}' needs a model. {problem}, or pass --scripted-model.")
-        return self.config.bub_settings["BUB_MODEL"]
+        return settings.model
+
+    def host_settings(self, workload: Workload) -> HostSettings:
+        return self._settings_by_host[host_of(workload)]
 
     @cached_property
-    def agent_model_problem(self) -> str | None:
-        if ":" not in self.config.bub_settings.get("BUB_MODEL", ""):
-            return "Set BUB_MODEL to provider:name"
-        if self.scheduler or any(
-            name.endswith(("API_KEY", "API_BASE", "PROVIDERS")) for name in self.config.bub_settings
-        ):
-            return None
-        return "Set BUB_API_KEY or BUB_API_BASE beside BUB_MODEL"
+    def _settings_by_host(self) -> dict[Host, HostSettings]:
+        return {host: host.settings(self.config) for host in HOSTS.values()}
 
     def agent_settings(self, workload: Workload) -> dict[str, str]:
-        """The user's settings that reach the agent. Without a real model, none of Bub's do."""
+        """The user's settings that reach the agent. Without a real model, only the plugin's do."""
+        settings = self.host_settings(workload)
         if self.agent_model(workload) in (None, SCRIPTED):
-            return self.config.plugin_settings
-        return {**self.config.plugin_settings, **self.config.bub_settings}
+            return settings.plugin_variables
+        return settings.plugin_variables | settings.model_variables
 
     def inputs(self, workload: Workload, database: str) -> dict[str, str]:
         """Everything that a replay is made from. Names are the keys of `freshness.WHAT_CHANGED`."""
-        model = self.agent_model(workload)
+        model, settings = self.agent_model(workload), self.host_settings(workload)
+        proxy = self._if_set("POWERCONTEXT_E2E_AGENT_PROXY_URL")
         return {
             **workload.execution_inputs,
             **self.server_inputs(database),
             "modes": _modes_input(workload),
             "variables": self._variables_input(workload),
-            "plugin": self._plugin_digest,
-            "model": (model or "none") if model in (None, SCRIPTED) else self._model_digest,
+            "plugin": settings_digest(settings.plugin_variables),
+            "model": (model or "none")
+            if model in (None, SCRIPTED)
+            else settings_digest(settings.model_variables | proxy),
             "adapter": f"harbor {installed_versions()['harbor']}, python {sys.version_info[0]}.{sys.version_info[1]}",
             "sandbox": sandbox_input(self.sandbox, self.config, on_cluster=bool(self.scheduler)),
             "collector": stage_code.execute(database).digest,
@@ -147,14 +151,6 @@ class Conditions:
         return settings_digest(
             settings | routing_variables(models, self.config) | self._if_set("POWERCONTEXT_CLIENT_TIMEOUT")
         )
-
-    @cached_property
-    def _plugin_digest(self) -> str:
-        return settings_digest(self.config.plugin_settings)
-
-    @cached_property
-    def _model_digest(self) -> str:
-        return settings_digest(self.config.bub_settings | self._if_set("POWERCONTEXT_E2E_AGENT_PROXY_URL"))
 
     def _if_set(self, name: str) -> dict[str, str]:
         return {name: value} if (value := self.config.setting(name)) else {}

@@ -14,6 +14,7 @@ from harness.evidence.replay import Actor, Exchange
 from harness.execution.blame import Faults
 from harness.execution.operations import facts, operation_of
 from harness.execution.spans import Spans, end
+from harness.hosts.host import Host
 from harness.plumbing.local_http import Handler, Request, Response, error_response
 from harness.system.answers import Answer
 from harness.system.client import Client, Json, ServerError, asks_to_try_again, unless_malformed
@@ -22,18 +23,6 @@ from harness.system.contract import is_plainly_valid
 MODEL_PATH = "/model/v1"
 
 _OPEN_TO_ALL = ("/health/live", "/health/ready", "/v1/server-info", "/v1/capabilities")
-# An allow-list: many other calls, such as editing the Scope's references, would reach into a neighbour.
-_SCOPED_POSTS = (
-    "/v1/atomic-memory/lifecycle",
-    "/v1/atomic-memory/list",
-    "/v1/atomic-memory/search",
-    "/v1/context/prepare",
-    "/v1/memory/flush",
-    "/v1/memory/remember",
-    "/v1/memory/search",
-    "/v1/scope-bindings/resolve",
-    "/v1/sources/content",
-)
 _MEMORY_PATH = re.compile(r"/v1/scopes/(?P<scope>[\w-]+)/artifacts/atomic-memory/[\w-]+(/revisions/\d+)?")
 _PASSED_HEADERS = ("content-type", "etag", "if-match")
 # Each model provider's library has its own place for a key.
@@ -43,15 +32,17 @@ _OUTDATED_REQUEST = (409, 412, 428)
 
 
 class Gateway:
-    def __init__(self, client: Client, spans: Spans, faults: Faults, model: Handler | None, *, closed: bool) -> None:
+    def __init__(
+        self, host: Host, client: Client, spans: Spans, faults: Faults, model: Handler | None, *, closed: bool
+    ) -> None:
         """A `closed` gateway passes nothing to PowerContext."""
         self.client = client.reporting_retries(self._note_retry)
         """For the harness's own requests."""
         self.token = secrets.token_hex(24)
         self.exchanges: list[Exchange] = []
-        self.scope_id: str | None = None
         self.step: str | None = None
         self.parent_span: Span = spans.run
+        self._host = host
         self._closed = closed
         self._spans = spans
         self._faults = faults
@@ -63,7 +54,8 @@ class Gateway:
             self._note_impatience(request)
         self.step, self.parent_span = None, self._spans.run
 
-    def __call__(self, request: Request) -> Response:
+    def answer_agent(self, scope_id: str, request: Request) -> Response:
+        """Answers one request of an agent that is held to that Scope."""
         if not any(
             secrets.compare_digest(request.headers.get(name, "").encode(), f"{scheme}{self.token}".encode())
             for name, scheme in _TOKEN_HEADERS.items()
@@ -75,7 +67,7 @@ class Gateway:
             body = from_json(request.body, allow_inf_nan=False) if request.body else None
         except ValueError:
             return self._refuse(request, 400, "The body is not JSON.")
-        if reason := self._why_refused(request, body):
+        if reason := self._why_refused(request, body, scope_id):
             return self._refuse(request, 403, reason)
         self._unanswered.append(request)
         try:
@@ -99,21 +91,21 @@ class Gateway:
         """Like `call`, for a write that PowerContext may rightly decline."""
         return self._exchange("harness", method, path, body, headers)
 
-    def _why_refused(self, request: Request, body: Any) -> str | None:
+    def _why_refused(self, request: Request, body: Any, scope_id: str) -> str | None:
         if self._closed:
             return "PowerContext is off in this run."
         if request.method == "GET" and request.path in _OPEN_TO_ALL:
             return None
-        scopes = list(_scopes_named(body))
-        if (memory := _MEMORY_PATH.fullmatch(request.path)) and request.method in ("GET", "PUT"):
-            scopes.append(memory["scope"])
-        elif request.method != "POST" or request.path not in _SCOPED_POSTS:
+        if not self._host.allowed_calls.fullmatch(f"{request.method} {request.path}"):
             return "The gateway passes only Memory, Source and context calls."
+        scopes = list(_scopes_named(body))
+        if memory := _MEMORY_PATH.fullmatch(request.path):
+            scopes.append(memory["scope"])
         elif not isinstance(body, dict) or not body.get(
             "explicit_scope_id" if "bindings" in request.path else "scope_id"
         ):
             return "The request names no Scope."
-        others = [scope for scope in scopes if scope != self.scope_id]
+        others = [scope for scope in scopes if scope != scope_id]
         return f"The Scope {others[0]} is not this run's own." if others else None
 
     def _refuse(self, request: Request, status: int, reason: str) -> Response:
@@ -161,7 +153,7 @@ class Gateway:
 
     def _note_impatience(self, request: Request) -> None:
         message = f"The agent stopped waiting for {request.method} {request.path}, which was still under way."
-        self._faults.add("infrastructure", f"{message} POWERCONTEXT_BUB_TIMEOUT sets how long it waits.")
+        self._faults.add("infrastructure", f"{message} {self._host.timeout_variable} sets how long it waits.")
 
 
 def _is_callers_fault(path: str, body: Any, response: httpx.Response) -> bool:

@@ -20,7 +20,6 @@ from harness.evidence.replay import ModelCall
 from harness.execution.conditions import Conditions
 from harness.execution.gateway import MODEL_PATH
 from harness.execution.run_secrets import learn_secrets, refuse_collisions
-from harness.hosts.bub.providers import BubSettings
 from harness.models.embeddings import embedding_model
 from harness.models.record import CallRecord
 from harness.models.relay import relay
@@ -67,7 +66,7 @@ def agent_model(conditions: Conditions, workload: Workload) -> AgentModel:
         return AgentModel(None)
     if model == SCRIPTED:
         return AgentModel(partial(record.call, "agent", scripted_model), record.calls)
-    providers = dict(enumerate(BubSettings(conditions.config).providers()))
+    providers = dict(enumerate(conditions.host_settings(workload).providers()))
 
     def handler(request: Request) -> Response:
         call = _AGENT_CALL.fullmatch(request.path)

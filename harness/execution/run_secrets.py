@@ -22,8 +22,8 @@ _ENVELOPE_WORDS = (
 def learn_secrets(conditions: Conditions, workload: Workload) -> None:
     """Tells the redactor of the agent's credentials, if this workload uses them, and of those that a task may read."""
     has_real_model = conditions.agent_model(workload) not in (None, SCRIPTED)
-    config = conditions.config
-    for name, value in (config.granted(conditions.task_env) | (config.bub_settings if has_real_model else {})).items():
+    agents = conditions.host_settings(workload).model_variables if has_real_model else {}
+    for name, value in (conditions.config.granted(conditions.task_env) | agents).items():
         conditions.redactor.learn(name, value)
 
 

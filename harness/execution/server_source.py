@@ -1,7 +1,7 @@
 """Gives each run its server: a new one with an empty database, unless the run is meant to share one."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from harness.config import Embeddings
 from harness.evidence.replay import ModelCall
 from harness.execution.conditions import Conditions
 from harness.execution.model_access import server_models
+from harness.execution.request import RunRequest
 from harness.plumbing.cache import Announce
 from harness.plumbing.once import StartedOnce
 from harness.plumbing.processes import Supervisor
@@ -38,7 +39,7 @@ class ServerSource:
         data: Path | None,
     ) -> None:
         """The shared servers keep their databases under `data`, if it is given."""
-        self._conditions, self._runtime, self._data = conditions, runtime, data
+        self._conditions, self.runtime, self._data = conditions, runtime, data
         self._supervisor, self._announce = supervisor, announce
         self._started = StartedOnce()
         self._until_the_end = ExitStack()
@@ -67,10 +68,15 @@ class ServerSource:
             yield self.shared(database)
             return
         with (
-            server_models(self._conditions, self._runtime(), embeddings, own_settings, self._announce) as models,
+            server_models(self._conditions, self.runtime(), embeddings, own_settings, self._announce) as models,
             self.private().on(database, models.environment, home) as server,
         ):
             yield ServerForRun(server, False, {**ALWAYS_SET, **models.chosen}, models.calls, models.embedding_model)
+
+    def for_request(self, request: RunRequest) -> AbstractContextManager[ServerForRun]:
+        if request.shares_server:
+            return nullcontext(self.shared(request.database))
+        return self.for_one_run(request.database)
 
     def shared(self, database: str) -> ServerForRun:
         """The server that lasts from run to run. One that has died is started again."""
@@ -94,7 +100,7 @@ class ServerSource:
         self._until_the_end.close()
 
     def _start_private(self) -> PrivateServers:
-        conditions, runtime = self._conditions, self._runtime()
+        conditions, runtime = self._conditions, self.runtime()
         usual = self._until_the_end.enter_context(server_models(conditions, runtime)).environment
         servers = PrivateServers(
             runtime, self._supervisor, self._announce, conditions.redactor.add, usual, stock=conditions.stock

@@ -14,7 +14,7 @@ from harness.execution.blame import Faults, RunStopped
 from harness.execution.gateway import Gateway
 from harness.execution.scope import Scope
 from harness.execution.spans import Spans, end
-from harness.hosts.bub.logs import StepLogs
+from harness.hosts.logs import StepLogs
 
 
 @dataclass

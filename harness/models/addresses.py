@@ -3,8 +3,8 @@
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-# The providers that Bub can call with the SDKs in the runtime, which are OpenAI's and Anthropic's.
-BUB_PROVIDERS = {
+# The providers that an agent can call with OpenAI's or Anthropic's SDK.
+USUAL_ADDRESSES = {
     "anthropic": "https://api.anthropic.com",
     "atlascloud": "https://api.atlascloud.ai/v1",
     "cascadia": "http://localhost:9090/v1",
@@ -39,13 +39,13 @@ BUB_PROVIDERS = {
 }
 # The same for PowerContext, by pydantic-ai's names.
 SERVER_PROVIDERS = {
-    **{name: BUB_PROVIDERS[name] for name in ("anthropic", "deepseek", "github", "openai", "openrouter", "ovhcloud")},
+    **{name: USUAL_ADDRESSES[name] for name in ("anthropic", "deepseek", "github", "openai", "openrouter", "ovhcloud")},
     "alibaba": "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
     "cerebras": "https://api.cerebras.ai/v1",
     "crusoe": "https://api.inference.crusoecloud.com/v1",
     "fireworks": "https://api.fireworks.ai/inference/v1",
     "heroku": "https://us.inference.heroku.com",
-    "moonshotai": BUB_PROVIDERS["moonshot"],
+    "moonshotai": USUAL_ADDRESSES["moonshot"],
     "nebius": "https://api.studio.nebius.com/v1",
     "sambanova": "https://api.sambanova.ai/v1",
     "together": "https://api.together.xyz/v1",

@@ -25,7 +25,7 @@ def runs_in_container(workload: Workload, sandbox: str) -> bool:
     from harness.sandboxes.needs import task_needs
 
     if sandbox == "auto" and workload.task_folder:
-        return bool(task_needs(workload.task_folder).container_for)
+        return bool(task_needs(workload.task_folder, workload.dialect).container_for)
     return sandbox in ("docker", _AUTO_WITHOUT_BUBBLEWRAP)
 
 

@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
+from harness.catalog.dialect import Dialect
 from harness.catalog.tasks.text import read_config, read_text
 from harness.sandboxes.limits import Limits
 from harness.sandboxes.task_scripts import (
     instruction_files,
     is_read_only,
     package_installs,
-    shell_commands,
     system_paths,
     system_writes,
     task_scripts,
@@ -47,11 +47,11 @@ class TaskNeeds:
     """Each thing that only a container can honour, in words."""
 
 
-def task_needs(folder: Path) -> TaskNeeds:
+def task_needs(folder: Path, dialect: Dialect) -> TaskNeeds:
     config = read_config(folder)
     environment = config.get("environment", {})
     scripts, instructions = task_scripts(folder), instruction_files(folder)
-    commands = scripts | shell_commands(instructions)
+    commands = scripts | {name: line for name, text in instructions.items() if (line := dialect.read(text).shell_line)}
     needs = TaskNeeds(limits=Limits.of(environment))
     needs.watch_for_refused_writes = bool(scripts) and READ_ONLY_ERROR not in "".join(instructions.values())
     images = [environment["docker_image"]] if environment.get("docker_image") else []
@@ -65,7 +65,7 @@ def task_needs(folder: Path) -> TaskNeeds:
         *([f"the working folder {needs.workdir}"] if is_read_only(needs.workdir) else []),
         *_beyond_bubblewrap(config, needs.limits),
         *installs,
-        *system_paths(scripts, instructions),
+        *system_paths(scripts, "\n".join(text for name, text in instructions.items() if name not in commands)),
         *(system_writes(commands) if scripts else []),  # without a verifier, a refused write costs no reward
     ]
     user = config.get("agent", {}).get("user")

@@ -38,11 +38,6 @@ def instruction_files(folder: Path) -> dict[str, str]:
     return {str(path.relative_to(folder)): _text(path) for path in paths}
 
 
-def shell_commands(instructions: dict[str, str]) -> dict[str, str]:
-    """The instructions that Bub hands to a shell."""
-    return {name: text[1:] for name, text in instructions.items() if re.match(r",(?!powercontext\.)", text)}
-
-
 def package_installs(scripts: dict[str, str]) -> Iterator[str]:
     for name, text in scripts.items():
         if found := _INSTALL.search(_QUOTED.sub("", text)):
@@ -56,12 +51,11 @@ def system_writes(scripts: dict[str, str]) -> Iterator[str]:
             yield f"its write to {path} in {name}"
 
 
-def system_paths(scripts: dict[str, str], instructions: dict[str, str]) -> Iterator[str]:
+def system_paths(scripts: dict[str, str], told: str) -> Iterator[str]:
     """The system paths that scripts name, and so may write or expect to be the image's.
 
-    A program of the host's does not count. Nor does a path that the agent is told, which may be a fact to remember.
+    A program of the host's does not count. Nor does a path that the agent is `told`, which may be a fact to keep.
     """
-    told = "\n".join(instructions[name] for name in instructions.keys() - shell_commands(instructions))
     for name, text in scripts.items():
         for path in _SYSTEM_PATH.findall(text):
             if is_read_only(path) and path not in told and not (Path(path).is_file() and os.access(path, os.X_OK)):

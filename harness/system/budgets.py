@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from harness.config import EMBEDDING_MODEL, INFERENCE_PREFIX, PLUGIN_PREFIX, SERVER_PREFIX, Config, server_model_names
+from harness.config import EMBEDDING_MODEL, INFERENCE_PREFIX, SERVER_PREFIX, Config, server_model_names
 
 if TYPE_CHECKING:
     from harness.system.runtime import Runtime
@@ -28,11 +28,6 @@ def for_server(settings: Mapping[str, str], runtime: "Runtime") -> dict[str, str
     if EMBEDDING_MODEL in settings and _has_runtime_setting(runtime, _QUERY_EMBEDDING_TIMEOUT):
         limits[f"{SERVER_PREFIX}RUNTIME_{_QUERY_EMBEDDING_TIMEOUT}"] = _QUERY_EMBEDDING_SECONDS
     return {name: seconds for name, seconds in limits.items() if name not in settings}
-
-
-def for_plugin(config: Config) -> dict[str, str]:
-    seconds = request_seconds(config)
-    return {f"{PLUGIN_PREFIX}TIMEOUT": f"{seconds:g}"} if seconds else {}
 
 
 def request_seconds(config: Config) -> float | None:

@@ -7,6 +7,7 @@ import sys
 import pytest
 from support import Project, ask, remember
 
+from harness.hosts.registry import DEFAULT_HOST
 from harness.sandboxes.limits import Limits
 from harness.sandboxes.needs import task_needs
 
@@ -156,7 +157,7 @@ def needs_of(folder, files):
     for name, text in {"task.toml": "", "tests/test.sh": "#!/bin/sh\n", **files}.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
-    return task_needs(folder)
+    return task_needs(folder, DEFAULT_HOST.dialect)
 
 
 @pytest.mark.parametrize(

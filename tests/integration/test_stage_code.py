@@ -76,7 +76,7 @@ def changed_by(tmp_path_factory):
         ("catalog/workload.py", {*EXECUTING, "evaluate", "sum up", "render summary", "record dream", "render dream"}),
         ("execution/collector.py", EXECUTING),
         ("sandboxes/guest/launch.py", EXECUTING),
-        ("sandboxes/guest/plugins/harness_timings.py", EXECUTING),
+        ("hosts/bub/guest/plugins/harness_timings.py", EXECUTING),
         ("system/pins.txt", {*EXECUTING, "record dream"}),
         ("system/databases/oceanbase.py", {"execute on oceanbase"}),
         ("system/databases/seekdb.py", {"execute on seekdb"}),

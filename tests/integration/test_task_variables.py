@@ -62,7 +62,8 @@ def test_a_needed_variable_must_be_both_named_and_set(tmp_path, monkeypatch):
 def test_harbor_and_compose_see_only_the_named_variables(tmp_path, monkeypatch):
     from harbor.utils.env import resolve_env_vars
 
-    from harness.execution.harbor.internals import compose_environment, limit_variables
+    import harness.execution.harbor.internals  # noqa: F401 - it makes Harbor use them
+    from harness.sandboxes.variables import compose_variables, limit_variables
 
     write_files(tmp_path, {"task.toml": "", COMPOSE_FILE: "services: {main: {environment: [HTTP_PROXY]}}"})
     for name in ("NAMED", "UNNAMED", "HTTP_PROXY", "DOCKER_CONTEXT"):
@@ -71,7 +72,7 @@ def test_harbor_and_compose_see_only_the_named_variables(tmp_path, monkeypatch):
     context.run(limit_variables, tmp_path, ["NAMED"], Config.from_environment())
     resolved = context.run(resolve_env_vars, {"a": "${NAMED:-default}", "b": "${UNNAMED:-default}"})
     assert resolved == {"a": "the user's", "b": "default"}
-    assert context.run(compose_environment).keys() & {"NAMED", "UNNAMED", "HTTP_PROXY", "DOCKER_CONTEXT"} == {
+    assert context.run(compose_variables.get).keys() & {"NAMED", "UNNAMED", "HTTP_PROXY", "DOCKER_CONTEXT"} == {
         "NAMED",
         "DOCKER_CONTEXT",
     }

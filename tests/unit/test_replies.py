@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from harness.config import Config
 from harness.errors import InputError
 from harness.evidence.redaction import MARKER, Redactor
-from harness.hosts.bub.providers import BubSettings
+from harness.hosts.bub.settings import BubSettings
 from harness.models import wire
 from harness.models.echoes import without_echoes
 from harness.models.record import CallRecord

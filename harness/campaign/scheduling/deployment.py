@@ -93,7 +93,8 @@ class Deployment:
                 if isinstance(executor := self._executor, LocalExecutor):
                     executor.warm_up()
                     executor.server(self.setup.database)
-                    executor.sandbox(TaskNeeds(), plugin=True)  # opens none; fails if none can work
+                    # This opens none, and fails if none can work.
+                    executor.sandboxes.for_task(TaskNeeds(), executor.default_kit(), self.conditions.sandbox)
             except Exception:
                 self._executor = None
                 with self._closing:

@@ -1,25 +1,37 @@
 """What Harbor's finished trial says: each step's record, the native evidence, and whose fault a failure was."""
 
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from harbor.models.trial.result import ExceptionInfo, TrialResult
 
 from harness.errors import SetupError
-from harness.evidence.replay import NATIVE_ACP_FILES, HarborTrial, Step
+from harness.evidence.replay import CaptureRecord, HarborTrial, NativeArtifact, ResolvedInstruction, Step
 from harness.execution.blame import Faults, RunStopped
 from harness.execution.steps import StepRecorder
-from harness.hosts.bub.logs import StepLogs, read_step_logs
+from harness.hosts.host import Host
+from harness.hosts.logs import StepLogs
 from harness.sandboxes.limits import LimitPassed
 from harness.system.client import ServerError
 
 _OUR_OWN_WORDS = (RunStopped.__name__, SetupError.__name__, LimitPassed.__name__)
 
 
-def read_trial(trial: TrialResult, job: Path, recorder: StepRecorder, faults: Faults) -> dict[str, Any]:
-    """Returns the replay's fields that the trial fills, and adds what went wrong to `faults`."""
+@dataclass(frozen=True)
+class TrialEvidence:
+    """The replay's fields that a trial fills. They are empty for a run that failed before its trial."""
+
+    harbor: HarborTrial = field(default_factory=HarborTrial)
+    steps: tuple[Step, ...] = ()
+    capture_records: tuple[CaptureRecord, ...] = ()
+    native_artifacts: tuple[NativeArtifact, ...] = ()
+    resolved_instructions: tuple[ResolvedInstruction, ...] = ()
+
+
+def read_trial(trial: TrialResult, job: Path, host: Host, recorder: StepRecorder, faults: Faults) -> TrialEvidence:
+    """Reads a finished trial, and adds what went wrong to `faults`."""
     results = {result.step_name: result for result in trial.step_results or ()}
-    logs = [read_step_logs(job / trial.trial_name, step.name) for step in recorder.plan]
+    logs = [host.read_logs(job / trial.trial_name, step.name) for step in recorder.plan]
     steps = []
     for step, log in zip(recorder.plan, logs, strict=True):
         result = results.get(step.name) if step.name else trial
@@ -29,19 +41,19 @@ def read_trial(trial: TrialResult, job: Path, recorder: StepRecorder, faults: Fa
         )
         if steps[-1].error:
             _blame_step(steps[-1], log, exception, faults, began=bool(step.span))
-        elif step.span and sum(artifact.bytes > 0 for artifact in log.artifacts) < len(NATIVE_ACP_FILES):
-            faults.add("infrastructure", f"Step '{step.id}' left incomplete ACP evidence.")
+        elif step.span and not log.is_complete:
+            faults.add("infrastructure", f"Step '{step.id}' left incomplete logs.")
     if trial.exception_info and not faults:
         faults.add("infrastructure", f"Harbor failed: {_cause(trial.exception_info, None)}")
     if (skipped := [step.id for step in steps if step.status == "skipped"]) and not faults:
         faults.add("step", f"Harbor stopped before step '{skipped[0]}', as a reward was below `min_reward`.")
-    return {
-        "steps": steps,
-        "capture_records": [record for log in logs for record in log.capture_records],
-        "native_artifacts": [artifact for log in logs for artifact in log.artifacts],
-        "resolved_instructions": [log.instruction for log in logs if log.instruction],
-        "harbor": _summary(trial),
-    }
+    return TrialEvidence(
+        _summary(trial),
+        tuple(steps),
+        tuple(record for log in logs for record in log.capture_records),
+        tuple(artifact for log in logs for artifact in log.artifacts),
+        tuple(log.instruction for log in logs if log.instruction),
+    )
 
 
 def _blame_step(step: Step, log: StepLogs, exception: ExceptionInfo | None, faults: Faults, *, began: bool) -> None:

@@ -1,61 +1,41 @@
-"""Bub as a Harbor agent. Each step is a new ACP session in a new process, with nothing kept from the last."""
+"""Bub as a Harbor agent, over ACP. It overrides some of Harbor's private names."""
 
-from contextvars import ContextVar
+from collections.abc import Mapping
 from typing import Any
 
+from harbor.agents.installed.acp import AcpAgent
 from harbor.environments.base import BaseEnvironment
 from harbor.models.agent.context import AgentContext
 
-from harness.config import NO_CALLS_HOME
-from harness.errors import SetupError
-from harness.execution.harbor.internals import PreinstalledAcpAgent
-from harness.sandboxes.bubblewrap.mounts import AGENT_HOME, KIT
-from harness.sandboxes.docker.container import CONTAINER_HOME, END_AGENT_PROCESSES
-
-# Kept out of Harbor's configuration, which it writes to disk.
-agent_environment: ContextVar[dict[str, str]] = ContextVar("agent_environment")
-
-# Verifiers written for PowerContext's own harness read this.
-_STEP_FAILED = "/logs/agent/powercontext-step-failed"
-# Freezes every process first, so that none can fork away from the list. One that lived on could read the verifier.
-# Only for bubblewrap: a container may run services of its own, or share the host's processes.
-_END_NEW_PROCESSES = """
-kill -STOP -1
-for path in /proc/[0-9]*; do
-    case " $EARLIER /proc/$$ " in *" $path "*) ;; *) kill -KILL "${path#/proc/}" ;; esac
-done
-kill -CONT -1
-"""
+from harness.sandboxes.kit import KIT
+from harness.sandboxes.session import agent_session
+from harness.sandboxes.variables import task_variables
 
 
-class BubAgent(PreinstalledAcpAgent):
+class BubAgent(AcpAgent):
+    """Takes Bub and Harbor's ACP runner from the kit, where the stock agent would install them with apt."""
+
+    _RUNNER_VENV_PATH = f"{KIT}/runner"
+    _LAUNCHER_REMOTE_PATH = f"{KIT}/bub-acp"
+
     def __init__(self, **options: Any) -> None:
         entry = {
             "id": "bub",
             "name": "Bub",
             "version": options.pop("version"),
             "description": "Bub with the PowerContext plugin",
-            "distribution": {"local": {"cmd": f"{KIT}/bub-acp"}},
+            "distribution": {"local": {"cmd": self._LAUNCHER_REMOTE_PATH}},
         }
         super().__init__(registry_entry=entry, auth_policy="disabled", **options)
 
+    async def setup(self, environment: BaseEnvironment) -> None:
+        self._selected_distribution_kind = "local"
+
     async def run(self, instruction: str, environment: BaseEnvironment, context: AgentContext) -> None:
-        in_container = environment.type() == "docker"
-        home = CONTAINER_HOME if in_container else AGENT_HOME
-        end_processes = f"{END_AGENT_PROCESSES} || exit\n" if in_container else _END_NEW_PROCESSES
-        reset = f": >{_STEP_FAILED} && rm -rf {home} && mkdir -p -m 777 {home} && echo /proc/[0-9]*"
-        earlier = await _checked(environment, reset, {})
-        afterwards = "true"
-        try:
-            with environment.scoped_exec_env({**agent_environment.get(), **NO_CALLS_HOME, "BUB_HOME": f"{home}/.bub"}):
+        async with agent_session(environment) as home:
+            with environment.scoped_exec_env({"BUB_HOME": f"{home}/.bub"}):
                 await super().run(instruction, environment, context)
-            afterwards = f"rm -f {_STEP_FAILED}"
-        finally:
-            await _checked(environment, end_processes + afterwards, {"EARLIER": earlier})
 
-
-async def _checked(environment: BaseEnvironment, command: str, env: dict[str, str]) -> str:
-    result = await environment.exec(command, cwd="/", env=env, timeout_sec=30, user="root")
-    if result.return_code:
-        raise SetupError(f"The sandbox could not be reset around the step: {result.stderr or result.stdout}")
-    return (result.stdout or "").strip()
+    def _env_sources(self) -> tuple[Mapping[str, str], ...]:
+        """Where the headers of an MCP server are resolved."""
+        return self._resolved_env_vars, self._extra_env, task_variables.get({})

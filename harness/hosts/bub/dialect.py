@@ -30,7 +30,7 @@ class BubDialect:
         arguments = _arguments(line)
         query = arguments.get("query", "").strip() or None
         if not line.startswith(_PLUGIN_COMMAND):
-            return Meaning("shell", (step_input,), query, problems)
+            return Meaning("shell", (step_input,), query, problems, line.removeprefix(_COMMAND_PREFIX))
         name = line.split(maxsplit=1)[0].removeprefix(_PLUGIN_COMMAND)
         texts = (arguments["text"],) if "text" in arguments else ()
         return Meaning(_KINDS.get(name, "search"), texts, query, problems)

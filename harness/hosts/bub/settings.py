@@ -1,44 +1,49 @@
 """The environment that Bub and the plugin start with. Nothing else of the harness's environment reaches them."""
 
 from harness.catalog.fields import MemoryEvaluation
-from harness.config import PLUGIN_PREFIX, SCRIPTED
-from harness.execution.conditions import Conditions
-from harness.execution.gateway import MODEL_PATH
-from harness.execution.request import RunRequest
-from harness.hosts.bub.logs import CAPTURE_LOG
-from harness.hosts.bub.providers import BubSettings
+from harness.config import SCRIPTED, Config
+from harness.hosts.bub.providers import BubProviders
+from harness.hosts.host import AgentRun
 from harness.system import budgets
 
+_PLUGIN_PREFIX = "POWERCONTEXT_BUB_"
+_SET_BY_THE_HARNESS = ("BASE_URL", "API_TOKEN", "SCOPE_ID", "CAPTURE_")
+TIMEOUT_VARIABLE = f"{_PLUGIN_PREFIX}TIMEOUT"
+CAPTURE_LOG = "powercontext-capture.jsonl"
 
-def agent_settings(
-    request: RunRequest, conditions: Conditions, gateway: str, token: str, scope_id: str
-) -> dict[str, str]:
-    workload = request.workload
-    execution, model = workload.execution, conditions.agent_model(workload)
-    settings = {
-        **budgets.for_plugin(conditions.config),
-        **conditions.config.plugin_settings,
-        "BUB_MAX_STEPS": str(execution.max_steps),
-        "BUB_MAX_TOKENS": str(execution.max_tokens),
-        "POWERCONTEXT_BUB_BASE_URL": gateway,
-        "POWERCONTEXT_BUB_API_TOKEN": token,
-        "POWERCONTEXT_BUB_SCOPE_ID": scope_id,
-        "POWERCONTEXT_BUB_CAPTURE_LOG": f"/logs/agent/{CAPTURE_LOG}",
-    }
-    if (
-        evaluation := MemoryEvaluation(capture_events=True)
-        if workload.is_paired
-        else workload.judges_memory and workload.wants
-    ):
-        settings |= {
-            "POWERCONTEXT_BUB_CAPTURE_EVENTS": str(evaluation.capture_events).lower(),
-            "POWERCONTEXT_BUB_CAPTURE_CHECKPOINT_EVERY": str(evaluation.checkpoint_every_events),
-            "POWERCONTEXT_BUB_CAPTURE_MAX_BYTES": str(evaluation.max_event_bytes),
+
+class BubSettings(BubProviders):
+    def __init__(self, config: Config) -> None:
+        super().__init__(config)
+        self.plugin_variables = config.prefixed(_PLUGIN_PREFIX, without=_SET_BY_THE_HARNESS)
+
+    def for_run(self, run: AgentRun) -> dict[str, str]:
+        workload, execution = run.workload, run.workload.execution
+        seconds = budgets.request_seconds(self.config)
+        settings = {
+            **({TIMEOUT_VARIABLE: f"{seconds:g}"} if seconds else {}),
+            **self.plugin_variables,
+            "BUB_MAX_STEPS": str(execution.max_steps),
+            "BUB_MAX_TOKENS": str(execution.max_tokens),
+            "POWERCONTEXT_BUB_BASE_URL": run.gateway_url,
+            "POWERCONTEXT_BUB_API_TOKEN": run.token,
+            "POWERCONTEXT_BUB_SCOPE_ID": run.scope_id,
+            "POWERCONTEXT_BUB_CAPTURE_LOG": f"/logs/agent/{CAPTURE_LOG}",
         }
-    if model == SCRIPTED:
-        settings |= {"BUB_MODEL": f"openai:{SCRIPTED}", "BUB_API_BASE": gateway + MODEL_PATH, "BUB_API_KEY": token}
-    elif model:
-        settings |= BubSettings(conditions.config).for_sandbox(gateway + MODEL_PATH, token)
-    if request.arm == "off":
-        return {name: value for name, value in settings.items() if not name.startswith(PLUGIN_PREFIX)}
-    return settings
+        if (
+            evaluation := MemoryEvaluation(capture_events=True)
+            if workload.is_paired
+            else workload.judges_memory and workload.wants
+        ):
+            settings |= {
+                "POWERCONTEXT_BUB_CAPTURE_EVENTS": str(evaluation.capture_events).lower(),
+                "POWERCONTEXT_BUB_CAPTURE_CHECKPOINT_EVERY": str(evaluation.checkpoint_every_events),
+                "POWERCONTEXT_BUB_CAPTURE_MAX_BYTES": str(evaluation.max_event_bytes),
+            }
+        if run.model == SCRIPTED:
+            settings |= {"BUB_MODEL": f"openai:{SCRIPTED}", "BUB_API_BASE": run.model_url, "BUB_API_KEY": run.token}
+        elif run.model:
+            settings |= self.for_sandbox(run.model_url, run.token)
+        if not run.has_plugin:
+            return {name: value for name, value in settings.items() if not name.startswith(_PLUGIN_PREFIX)}
+        return settings

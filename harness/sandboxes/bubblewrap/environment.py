@@ -8,21 +8,20 @@ import asyncio
 import re
 import sys
 from collections.abc import Sequence
-from contextvars import ContextVar
 from pathlib import Path, PurePath, PurePosixPath
+from typing import cast
 
 from harbor.environments.base import BaseEnvironment, ExecResult
 from harbor.environments.capabilities import EnvironmentCapabilities
+from harbor.models.trial.config import EnvironmentConfig, ResourceMode
 
 from harness.errors import SetupError
-from harness.sandboxes.bubblewrap.sandbox import Sandbox
-from harness.sandboxes.needs import READ_ONLY_ERROR, TaskNeeds
+from harness.sandboxes.bubblewrap.sandbox import Bubblewrap
+from harness.sandboxes.needs import READ_ONLY_ERROR
+from harness.sandboxes.sandbox import import_path, open_sandbox
 from harness.sandboxes.task_scripts import SYSTEM_FOLDERS
 
-# Harbor builds environments from a configuration that it also writes to disk, so live objects travel beside it.
-open_sandbox: ContextVar[tuple[Sandbox, TaskNeeds]] = ContextVar("open_sandbox")
-
-_STEP_LOGS = ["/logs/agent/acp-events.jsonl", "/logs/verifier/test-stdout.txt"]
+_VERIFIER_LOG = "/logs/verifier/test-stdout.txt"
 _READ_ONLY = (*SYSTEM_FOLDERS, "/etc", "/dev", sys.base_prefix)
 _SYSTEM_PATH = rf"(?<![A-Za-z])((?:{'|'.join(map(re.escape, _READ_ONLY))})/[\w./+-]*)"
 # The kernel tells only the program whose write it refuses, so what that program printed is all there is to go by.
@@ -39,10 +38,11 @@ class BubblewrapEnvironment(BaseEnvironment):
         return EnvironmentCapabilities(disable_internet=True)
 
     def _validate_definition(self) -> None:
-        self._sandbox, self._needs = open_sandbox.get()
+        self._sandbox = cast(Bubblewrap, open_sandbox.get())
+        self._needs = self._sandbox.needs
 
     async def start(self, force_build: bool) -> None:
-        await self._sandbox.begin(self._needs.workdir)
+        await self._sandbox.begin()
         await self._upload_environment_dir_after_start()
 
     async def stop(self, delete: bool) -> None:
@@ -70,7 +70,8 @@ class BubblewrapEnvironment(BaseEnvironment):
         return ExecResult(stdout=stdout, stderr=stderr, return_code=done.status)
 
     async def _fail_on_a_refused_write(self, *outputs: str) -> None:
-        logged = await self._sandbox.operate("lines_with", _STEP_LOGS, READ_ONLY_ERROR.encode())
+        logs = [self._sandbox.shell_log, _VERIFIER_LOG]
+        logged = await self._sandbox.operate("lines_with", logs, READ_ONLY_ERROR.encode())
         for text in (*outputs, *(line.decode(errors="replace") for line in logged)):
             if READ_ONLY_ERROR in text and (found := _REFUSED_WRITE.search(text)):
                 path = found[1] or found[2]
@@ -99,6 +100,13 @@ class BubblewrapEnvironment(BaseEnvironment):
 
     async def is_dir(self, path: str, user: str | int | None = None) -> bool:
         return bool(await self._sandbox.operate("is_folder", path))
+
+
+CONFIG = EnvironmentConfig(
+    import_path=import_path(BubblewrapEnvironment),
+    cpu_enforcement_policy=ResourceMode.IGNORE,  # the sandbox holds its limits by itself
+    memory_enforcement_policy=ResourceMode.IGNORE,
+)
 
 
 def _packed(path: Path, name: str) -> tuple[str, int, bytes | None]:

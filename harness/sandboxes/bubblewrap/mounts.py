@@ -1,26 +1,28 @@
-"""What lies where inside a sandbox: the kit that stands for an installed agent, and bubblewrap's mounts."""
+"""What lies where inside a bubblewrap sandbox."""
 
-import shlex
-import shutil
 import sys
-from collections.abc import Mapping, Sequence
-from importlib.util import find_spec
+from collections.abc import Sequence
 from pathlib import Path
 
+from harness.config import NO_CALLS_HOME
 from harness.sandboxes.guest.forkserver import SOCKETS
 from harness.sandboxes.guest.init import MESSAGE_QUEUES
 from harness.sandboxes.guest.usage import LOGS, SHARED_MEMORY
+from harness.sandboxes.kit import GUEST, KIT
 from harness.sandboxes.limits import Limits
 from harness.sandboxes.task_scripts import OWN_SYSTEM_FOLDERS, SYSTEM_FOLDERS
 from harness.system.runtime import BASE_PYTHON
 
-GUEST = Path(__file__).resolve().parent / "guest"
-KIT = "/opt/harness"
 AGENT_HOME = "/home/agent"
-ACP_RUNNER = Path(getattr(find_spec("harbor"), "origin", "")).parent / "agents/installed/acp_runner.py"
 
 _SYSTEM_FILES = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/certs", "/etc/pki/ca-trust", "/etc/pki/tls/certs")
 ETC = {"passwd": f"root:x:0:0::{AGENT_HOME}:/bin/bash\n", "group": "root:x:0:\n", "hosts": "127.0.0.1 localhost\n"}
+BASE_ENVIRONMENT = {
+    "PATH": f"{KIT}/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+    "HOME": AGENT_HOME,
+    "LANG": "C.UTF-8",
+    **NO_CALLS_HOME,
+}
 _FOLDERS = (
     *("/tmp", "/root", "/mnt", "/srv", "/var/tmp", "/var/log", "/var/lib", "/installed-agent", SOCKETS, AGENT_HOME),
     *(f"{LOGS}/{name}" for name in ("agent", "verifier", "artifacts")),
@@ -31,38 +33,8 @@ _LOCAL_FOLDERS = ("bin", "sbin", "lib", "etc", "share", "include", "src")
 _MARGIN_BYTES = {"storage": 2**30, "output": 2**20}
 
 
-def forked_programs() -> dict[str, str]:
-    """The kit's scripts, by name, when fork servers start the agent."""
-    launch = _guest_command("launch.py")
-    return {"runner/bin/python": f'exec {launch} runner "$@"', "bub-acp": f"exec {launch} bub bub acp"}
-
-
-def plain_programs(packages: Path, runner_sdk: Path, dependencies: Path) -> dict[str, str]:
-    """The kit's scripts, by name, when the agent starts as it would anywhere else."""
-    runner = _guest_command("plain.py", f"{runner_sdk}:{dependencies}", f"{KIT}/{ACP_RUNNER.name}")
-    bub = _guest_command("plain.py", str(packages), "bub", "acp")
-    return {"runner/bin/python": f'shift; exec {runner} "$@"', "bub-acp": f"exec {bub}"}
-
-
-def _guest_command(script: str, *arguments: str) -> str:
-    return shlex.join([str(BASE_PYTHON), "-I", "-S", str(GUEST / script), *arguments])
-
-
-def write_kit(kit: Path, programs: Mapping[str, str]) -> Path:
-    """The files that stand where a container would have Python, Bub and Harbor's runner installed."""
-    for folder in ("runner/bin", "bin"):
-        (kit / folder).mkdir(parents=True)
-    for name, line in programs.items():
-        (kit / name).write_text(f"#!/bin/sh\n{line}\n", encoding="utf-8")
-        (kit / name).chmod(0o755)
-    for name in ("python", "python3"):
-        (kit / "bin" / name).symlink_to(BASE_PYTHON)
-    shutil.copy(ACP_RUNNER, kit)
-    return kit
-
-
 class Mounts:
-    """The file systems of every bubblewrap sandbox for one runtime."""
+    """The file systems of every bubblewrap sandbox for one kit."""
 
     def __init__(self, packages: Sequence[Path], kit: Path, hidden: Sequence[Path]) -> None:
         system = [Path(folder) for folder in SYSTEM_FOLDERS if Path(folder).exists()]

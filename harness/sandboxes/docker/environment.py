@@ -4,7 +4,7 @@ import asyncio
 import shlex
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from harbor.environments.base import ExecResult
 from harbor.environments.capabilities import EnvironmentCapabilities
@@ -13,17 +13,18 @@ from harbor.environments.docker.docker_unix import UnixOps
 
 from harness.config import NO_CALLS_HOME
 from harness.errors import SetupError
-from harness.execution.harbor.internals import compose_environment
-from harness.sandboxes.docker.container import START_AGENT, open_container
+from harness.sandboxes.docker.container import Container
+from harness.sandboxes.docker.mounts import START_AGENT
+from harness.sandboxes.sandbox import open_sandbox
+from harness.sandboxes.variables import agent_variables, compose_variables
 
-_AGENT_SETTINGS = ("BUB_", "POWERCONTEXT_")
 _KEPT_WORKDIR = "/logs/verifier/workdir"  # a folder of the host's, which outlasts the container
 _SECONDS_BETWEEN_CHECKS = 2
 
 
 class ContainerEnvironment(DockerEnvironment):
     def __init__(self, *, session_id: str, **options: Any) -> None:
-        self._container = open_container.get()
+        self._container = cast(Container, open_sandbox.get())
         self._hidden_settings: dict[str, str] = {}
         super().__init__(session_id=self._container.prefix + session_id, **options)
         self._image_build_locks = {}  # Harbor's are shared by all jobs, and ours each run on an event loop of their own
@@ -31,12 +32,16 @@ class ContainerEnvironment(DockerEnvironment):
 
     def _requires_egress_control(self, **policies: Any) -> bool:  # type: ignore[override]
         # Docker cuts a lone container off by itself, with no need for Harbor's firewall and its images.
-        return self._container.network == "managed" and super()._requires_egress_control(**policies)
+        return self._container.needs.network == "managed" and super()._requires_egress_control(**policies)
 
     @property
     def capabilities(self) -> EnvironmentCapabilities:
         stock = super().capabilities
-        return stock.model_copy(update={"disable_internet": True}) if self._container.network == "no-network" else stock
+        return (
+            stock.model_copy(update={"disable_internet": True})
+            if self._container.needs.network == "no-network"
+            else stock
+        )
 
     async def start(self, force_build: bool) -> None:
         await super().start(force_build)
@@ -72,7 +77,7 @@ class ContainerEnvironment(DockerEnvironment):
                 raise SetupError(f"The agent did not start in the container: {_tail(started)}")
 
     async def _compose_exec(self, command: str, *, env: dict[str, str] | None, **options: Any) -> ExecResult:
-        self._hidden_settings = {name: value for name, value in (env or {}).items() if name.startswith(_AGENT_SETTINGS)}
+        self._hidden_settings = {name: value for name, value in (env or {}).items() if name in agent_variables.get()}
         running = asyncio.ensure_future(super()._compose_exec(command, env=env, **options))
         try:
             while True:
@@ -119,7 +124,7 @@ class ContainerEnvironment(DockerEnvironment):
                 process.kill()
 
     def _compose_env_vars(self, include_os_env: bool = True) -> dict[str, str]:
-        users = compose_environment() if include_os_env else {}
+        users = compose_variables.get() if include_os_env else {}
         return users | super()._compose_env_vars(include_os_env=False) | self._hidden_settings
 
     async def _run_docker_compose_command(  # type: ignore[override]

@@ -1,4 +1,4 @@
-"""The agent as a container gets it: read-only folders from the cache, so that no run installs anything."""
+"""What a container mounts: the kit, and a Python that runs in any image."""
 
 import os
 import platform
@@ -9,43 +9,34 @@ from pathlib import Path
 from harness.plumbing.cache import Announce, cached
 from harness.plumbing.digests import digest_of, file_sha256
 from harness.plumbing.processes import Supervisor
-from harness.sandboxes.bubblewrap.mounts import ACP_RUNNER, GUEST, KIT
-from harness.system.runtime import BASE_PYTHON, SITE_PACKAGES, Runtime, run_uv
+from harness.sandboxes.kit import GUEST, KIT, Kit, write_script
+from harness.system.runtime import BASE_PYTHON
 
 _PYTHON_IMAGE = f"python:{sys.version_info.major}.{sys.version_info.minor}-slim-bookworm"
 _PACKER = GUEST / "pack_python.py"
-_NOT_DEPENDENCIES = ("powercontext", "powercontext-bub")
-_LAUNCH = f"exec {KIT}/python3 -I -S {KIT}/guest/launch.py"
-_SCRIPTS = {
-    "python3": f'exec {KIT}/python/bin/loader --library-path {KIT}/python/lib {KIT}/python/bin/python3 "$@"',
-    "runner/bin/python": f'{_LAUNCH} "runner-$(id -u)" "$@"',
-    # Docker gives containers the user's proxy, which cannot reach the gateway.
-    "bub-acp": f'export no_proxy="127.0.0.1,${{no_proxy:-${{NO_PROXY:-}}}}"\n{_LAUNCH} "bub-$(id -u)" bub acp',
-}
+START_AGENT = f"{KIT}/start-agent"
+_PYTHON = f'exec {KIT}/python/bin/loader --library-path {KIT}/python/lib {KIT}/python/bin/python3 "$@"'
+_RUN_GUEST = f"exec {KIT}/python3 -I -S {KIT}/guest"
+# Docker gives containers the user's proxy, which cannot reach the gateway.
+_NO_PROXY = 'export no_proxy="127.0.0.1,${no_proxy:-${NO_PROXY:-}}"'
 
 
-def kit_mounts(
-    runtime: Runtime, supervisor: Supervisor, announce: Announce, *, plugin: bool, stock: bool
-) -> dict[str, Path]:
-    """Each folder by where it goes. Without `plugin`, neither it nor PowerContext's client is among them."""
-    on_linux = platform.system() == "Linux"
-    parts = {
-        "python": _portable_python(supervisor, announce, from_image=not on_linux),
-        "dependencies": runtime.dependencies if on_linux else _linux_dependencies(runtime, supervisor, announce),
-        "runner-sdk": runtime.runner_sdk,
-        **({"plugin": runtime.folder / SITE_PACKAGES} if plugin else {}),
-    }
-    kit = supervisor.folder("kit")
-    shutil.copytree(GUEST, kit / "guest")
-    shutil.copy(ACP_RUNNER, kit)
-    for folder in (*parts, "runner/bin"):
-        (kit / folder).mkdir(parents=True)
-    start = f"exec {KIT}/python3 -I {KIT}/guest/container.py start {KIT}{' --stock' if stock else ''}"
-    for name, text in {**_SCRIPTS, "start-agent": start}.items():
-        (kit / name).write_text(f"#!/bin/sh\n{text}\n")
-    for path in (kit, *kit.rglob("*")):
+def kit_mounts(kit: Kit, supervisor: Supervisor, announce: Announce, *, stock: bool) -> dict[str, Path]:
+    """Each folder by where it goes."""
+    parts = {"python": _portable_python(supervisor, announce, from_image=platform.system() != "Linux"), **kit.folders}
+    folder = supervisor.folder("kit")
+    shutil.copytree(GUEST, folder / "guest")
+    for name in parts:
+        (folder / name).mkdir()
+    kit.write(folder, lambda program: f'{_NO_PROXY}\n{_RUN_GUEST}/launch.py "{program.name}-$(id -u)"')
+    start = f"{_RUN_GUEST}/container.py {'start-stock' if stock else 'start'} {KIT}/python3"
+    for program in kit.programs:
+        start += f" {program.name} {':'.join(f'{KIT}/{name}' for name in program.packages)} {program.script_inside}"
+    write_script(folder / Path(START_AGENT).name, start)
+    write_script(folder / "python3", _PYTHON)
+    for path in (folder, *folder.rglob("*")):
         path.chmod(0o755)
-    return {KIT: kit, **{f"{KIT}/{name}": folder for name, folder in parts.items()}}
+    return {KIT: folder, **{f"{KIT}/{name}": part for name, part in parts.items()}}
 
 
 def _portable_python(supervisor: Supervisor, announce: Announce, *, from_image: bool) -> Path:
@@ -58,19 +49,3 @@ def _portable_python(supervisor: Supervisor, announce: Announce, *, from_image: 
 
     key = digest_of([_PYTHON_IMAGE if from_image else [str(BASE_PYTHON), sys.version], file_sha256(_PACKER)])
     return cached(supervisor.config, "container-pythons", key, "the agent's Python for containers", pack, announce)
-
-
-def _linux_dependencies(runtime: Runtime, supervisor: Supervisor, announce: Announce) -> Path:
-    """The runtime's own versions, as Linux wheels. PowerContext and its plugin are pure Python."""
-    pins = sorted(f"{name}=={version}" for name, version in runtime.versions.items() if name not in _NOT_DEPENDENCIES)
-    target = f"{platform.machine().replace('arm64', 'aarch64')}-manylinux_2_36"
-
-    def install(folder: Path) -> None:
-        command: list[str | Path] = ["pip", "install", "--no-deps", "--compile-bytecode"]
-        command += ["--python", BASE_PYTHON, "--python-platform", target, "--target", folder, *pins]
-        run_uv(supervisor, "Installing the agent for containers", *command)
-
-    key = digest_of([SITE_PACKAGES, target, pins])
-    return cached(
-        supervisor.config, "container-dependencies", key, "the agent's dependencies for containers", install, announce
-    )

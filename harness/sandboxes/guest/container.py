@@ -1,8 +1,8 @@
 """The agent's side of a container.
 
-`container.py start KIT` leaves two fork servers running as the calling user, one for Bub and one for Harbor's runner.
+`container.py start PYTHON NAME PACKAGES SCRIPT...` leaves a fork server for each program running as the calling user.
 They adopt every orphan below them, so `container.py sweep` can end all that an agent started, and nothing else.
-With `--stock` after KIT they load nothing, and each launch is a new interpreter.
+With `start-stock` they load nothing, and each launch is a new interpreter.
 """
 
 import ctypes
@@ -10,58 +10,49 @@ import gc
 import glob
 import os
 import signal
-import site
 import socket
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
+from itertools import batched
 from typing import TYPE_CHECKING, NoReturn
 
 if TYPE_CHECKING:
-    from harness.hosts.bub.guest import start as bub_loader
     from harness.sandboxes.guest import forkserver
 else:
     sys.path.append(os.path.dirname(__file__))
-    import bub_loader
     import forkserver
 
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def start(kit: str, *, stock: bool) -> None:
-    if os.path.exists(f"{_address('bub')}.pid"):  # another name for a user who has them already
+def start(load: Callable[[str, str], forkserver.Main], arguments: list[str]) -> None:
+    programs = {name: partial(load, packages, script) for name, packages, script in batched(arguments, 3)}
+    if _are_served(programs):  # another name for a user who has them already
         return
-    sys.executable = f"{kit}/python3"
-    site.addsitedir(f"{kit}/plugin")
-    site.addsitedir(f"{kit}/dependencies")
-    programs: dict[str, Callable[[], forkserver.Program]] = {
-        "bub": bub_loader.load_bub,
-        "runner": lambda: forkserver.load_runner(f"{kit}/runner-sdk", f"{kit}/acp_runner.py"),
-    }
-    if stock:
-        packages = f"{kit}/plugin:{kit}/dependencies"
-        programs = {
-            "bub": lambda: _plain(packages, "bub"),
-            "runner": lambda: _plain(f"{kit}/runner-sdk:{packages}", f"{kit}/acp_runner.py"),
-        }
     loading, loaded = os.pipe()
-    for name, load in programs.items():
+    for name, program in programs.items():
         if os.fork() == 0:
-            _be_fork_server(_address(name), load, loaded)
+            _be_fork_server(_address(name), program, loaded)
     os.close(loaded)
     with open(loading) as said:
         complaints = said.read()
-    if not all(os.path.exists(f"{_address(name)}.pid") for name in programs):
+    if not _are_served(programs):
         sys.exit(complaints or "A fork server was killed, perhaps by the task's memory limit.")
 
 
-def _plain(packages: str, program: str) -> forkserver.Program:
-    command = [sys.executable, "-I", "-S", os.path.join(os.path.dirname(__file__), "plain.py"), packages, program]
-    return lambda argv: os.execv(sys.executable, [*command, *argv[1:]])
+def _are_served(names: Iterable[str]) -> bool:
+    return all(os.path.exists(f"{_address(name)}.pid") for name in names)
 
 
-def _be_fork_server(address: str, load: Callable[[], forkserver.Program], loaded: int) -> NoReturn:
+def _plain(packages: str, script: str) -> forkserver.Main:
+    command = [sys.executable, "-I", "-S", os.path.join(os.path.dirname(__file__), "plain.py"), packages, script]
+    return lambda: os.execv(sys.executable, [*command, *sys.argv])
+
+
+def _be_fork_server(address: str, load: Callable[[], forkserver.Main], loaded: int) -> NoReturn:
     try:
         os.setsid()
         os.dup2(loaded, 2)
@@ -116,4 +107,8 @@ def _living_processes() -> dict[int, int]:
 
 
 if __name__ == "__main__":
-    start(sys.argv[2], stock="--stock" in sys.argv) if sys.argv[1] == "start" else sweep()
+    if sys.argv[1] == "sweep":
+        sweep()
+    else:
+        sys.executable = sys.argv[2]
+        start(_plain if sys.argv[1] == "start-stock" else forkserver.preloaded, sys.argv[3:])

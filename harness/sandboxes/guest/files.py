@@ -5,11 +5,11 @@ import stat
 
 MAX_COPY_BYTES = 512 * 2**20
 
-type Files = list[tuple[str, int, bytes | None]]
+type PackedFiles = list[tuple[str, int, bytes | None]]
 """Each relative path with its mode and content. A folder has no content, and comes before what it holds."""
 
 
-def write_files(folder: str, files: Files) -> None:
+def write_files(folder: str, files: PackedFiles) -> None:
     os.makedirs(folder, exist_ok=True)
     for name, mode, content in files:
         path = os.path.join(folder, name)
@@ -21,10 +21,10 @@ def write_files(folder: str, files: Files) -> None:
             file.write(content)
 
 
-def read_files(folder: str) -> Files:
+def read_files(folder: str) -> PackedFiles:
     """Regular files only: links, devices and pipes stay behind."""
     os.stat(folder)
-    files: Files = []
+    files: PackedFiles = []
     room = MAX_COPY_BYTES
     for parent, _, names in os.walk(folder):
         for path in (os.path.join(parent, name) for name in names):

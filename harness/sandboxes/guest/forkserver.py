@@ -1,8 +1,8 @@
 """Starts programs inside a sandbox without paying for their imports each time.
 
-`forkserver.py bub` and `forkserver.py runner SDK SCRIPT` run outside, import their program once, and send a copy of
-themselves into each sandbox that the harness names. The copy gives up every privilege before it listens, and then
-forks one new process for each launch. So whatever an agent asks of it happens inside that agent's own sandbox.
+`forkserver.py NAME PACKAGES SCRIPT` runs outside, loads its program once, and sends a copy of itself into each sandbox
+that the harness names. The copy gives up every privilege before it listens, and then forks one new process for each
+launch. So whatever an agent asks of it happens inside that agent's own sandbox.
 
 The harness's control socket arrives as standard output.
 """
@@ -11,7 +11,6 @@ import ctypes
 import gc
 import marshal
 import os
-import runpy
 import select
 import signal
 import socket
@@ -22,14 +21,14 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
 if TYPE_CHECKING or __package__:
-    from harness.hosts.bub.guest.start import load_bub
+    from harness.sandboxes.guest import plain
     from harness.sandboxes.guest.init import report_exits
 else:  # this folder is no package where it runs
     sys.path.append(os.path.dirname(__file__))
-    from bub_loader import load_bub
+    import plain
     from init import report_exits
 
-type Program = Callable[[list[str]], object]
+type Main = Callable[[], int | None]
 
 SOCKETS = "/run/harness"
 
@@ -38,7 +37,7 @@ _CAPABILITY_VERSION_3 = 0x20080522
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
-def be_template(control: socket.socket, name: str, program: Program) -> None:
+def be_template(control: socket.socket, name: str, program: Main) -> None:
     gc.freeze()
     gc.set_threshold(50_000)
     gc.enable()
@@ -53,7 +52,7 @@ def be_template(control: socket.socket, name: str, program: Program) -> None:
             os.close(descriptor)
 
 
-def _enter(name: str, program: Program, reply: int, namespaces: list[int]) -> None:
+def _enter(name: str, program: Main, reply: int, namespaces: list[int]) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     os.dup2(reply, 2)  # a failure below explains itself to the harness
     for namespace in namespaces:
@@ -85,7 +84,7 @@ def _drop_privileges() -> None:
     _prctl(_PR_SET_DUMPABLE, 0)  # /proc must not lead an agent to the files that we opened outside
 
 
-def serve(requests: socket.socket, program: Program) -> NoReturn:
+def serve(requests: socket.socket, program: Main) -> NoReturn:
     """Forks for each launch, and answers its connection with the exit status."""
     woken, waker = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
     signal.set_wakeup_fd(waker)
@@ -103,7 +102,7 @@ def serve(requests: socket.socket, program: Program) -> NoReturn:
             report_exits(running)
 
 
-def _launch(connection: socket.socket, program: Program) -> None:
+def _launch(connection: socket.socket, program: Main) -> None:
     signal.set_wakeup_fd(-1)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     os.setsid()
@@ -119,7 +118,7 @@ def _launch(connection: socket.socket, program: Program) -> None:
     os.environ.clear()
     os.environ.update(request["env"])
     sys.argv = request["argv"]
-    program(request["argv"])
+    sys.exit(program())
 
 
 def _close_all_but_standard_streams() -> None:
@@ -150,18 +149,20 @@ def _check(result: int) -> None:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 
 
-def load_runner(sdk: str, script: str) -> Program:
-    sys.path.insert(0, sdk)
-    main = runpy.run_path(script)["main"]
-    return lambda _: sys.exit(main())
+def preloaded(packages: str, script: str) -> Main:
+    """The script's `main`, after its `preload` has run."""
+    functions = plain.load(packages, script)
+    if "preload" in functions:
+        functions["preload"]()
+    return functions["main"]
 
 
 def main() -> None:
     gc.disable()
     harness = socket.socket(fileno=os.dup(1))
     os.dup2(2, 1)
-    role, *arguments = sys.argv[1:]
-    be_template(harness, role, load_bub() if role == "bub" else load_runner(*arguments))
+    name, packages, script = sys.argv[1:]
+    be_template(harness, name, preloaded(packages, script))
 
 
 if __name__ == "__main__":

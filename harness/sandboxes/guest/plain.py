@@ -1,24 +1,18 @@
-"""Starts Bub or Harbor's runner in a new interpreter, with nothing loaded ahead, remembered or tuned.
+"""`plain.py PACKAGES SCRIPT ARGV...` runs a script's `main()` in a new interpreter, with nothing loaded ahead."""
 
-`plain.py PACKAGES PROGRAM ARGUMENTS...`: PACKAGES is folders joined by colons, and PROGRAM is `bub` or a script.
-"""
-
-import os
 import runpy
 import site
 import sys
+from collections.abc import Callable
 
 
-def main() -> None:
-    _, packages, *sys.argv = sys.argv
-    for folder in packages.split(os.pathsep):
+def load(packages: str, script: str) -> dict[str, Callable[[], int | None]]:
+    """The functions of a script that imports from `packages`, which is folders joined by colons."""
+    for folder in packages.split(":"):
         site.addsitedir(folder)
-    if sys.argv[0] == "bub":
-        sys.path.append(os.path.join(os.path.dirname(__file__), "plugins"))
-        runpy.run_module("bub", run_name="__main__")
-    else:
-        runpy.run_path(sys.argv[0], run_name="__main__")
+    return runpy.run_path(script)
 
 
 if __name__ == "__main__":
-    main()
+    _, packages, script, *sys.argv = sys.argv
+    sys.exit(load(packages, script)["main"]())

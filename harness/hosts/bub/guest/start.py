@@ -1,12 +1,9 @@
-"""Loads Bub for its fork server, and does once what every Bub process would otherwise repeat with the same result.
+"""Starts Bub. `preload` does once what every Bub process would otherwise repeat with the same result.
 
-Nothing here reads a setting or opens a session, so each launch still starts as a new Bub does.
+It reads no setting and opens no session, so each launch still starts as a new Bub does.
 """
 
-import os
 import runpy
-import sys
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib import import_module, metadata
@@ -28,10 +25,13 @@ _MODULES = (
 )
 
 
-def load_bub() -> Callable[[list[str]], object]:
+def main() -> None:
+    runpy.run_module("bub", run_name="__main__")
+
+
+def preload() -> None:
     # The runtime is read-only, so Bub's scan of every installed package has one answer.
     entry_points = vars(metadata)["entry_points"] = cache(metadata.entry_points)
-    sys.path.append(os.path.join(os.path.dirname(__file__), "plugins"))
     for module in _MODULES:
         import_module(module)
     for plugin in entry_points(group="bub"):
@@ -39,7 +39,6 @@ def load_bub() -> Callable[[list[str]], object]:
             plugin.load()
     _remember_tool_schemas()
     import_module("httpx").AsyncHTTPTransport()  # OpenSSL sets itself up on first use
-    return lambda _: runpy.run_module("bub", run_name="__main__")
 
 
 def _remember_tool_schemas() -> None:
