@@ -9,8 +9,9 @@ from harness.config import GENERATION_MODEL, SCRIPTED
 from harness.errors import HarnessError, SetupError
 from harness.execution.conditions import Conditions
 from harness.execution.executors.local import LocalExecutor
+from harness.hosts.registry import DEFAULT_HOST
 from harness.plumbing.cache import Announce
-from harness.sandboxes.docker.container import require_docker
+from harness.sandboxes.docker.opening import require_docker
 from harness.sandboxes.needs import TaskNeeds
 from harness.system.databases.oceanbase import cluster_url, cluster_version
 from harness.system.databases.seekdb import has_seekdb
@@ -50,7 +51,8 @@ def _python(_: LocalExecutor) -> str:
 
 def _runtime(executor: LocalExecutor) -> str:
     runtime = executor.runtime()
-    return f"PowerContext {runtime.build.label} and Bub {runtime.versions['bub']}, in {runtime.folder}"
+    agent = f"{DEFAULT_HOST.name.title()} {DEFAULT_HOST.versions(runtime).agent}"
+    return f"PowerContext {runtime.build.label} and {agent}, in {runtime.folder}"
 
 
 def _server(executor: LocalExecutor) -> str:
@@ -60,7 +62,7 @@ def _server(executor: LocalExecutor) -> str:
 
 
 def _bubblewrap(executor: LocalExecutor) -> str:
-    with executor.sandboxes(plugin=True).open(TaskNeeds()):
+    with executor.sandboxes.bubblewrap(executor.default_kit()).open(TaskNeeds()):
         return "a sandbox opens"
 
 
@@ -80,9 +82,10 @@ def _oceanbase(executor: LocalExecutor) -> str:
 
 
 def _agent_model(executor: LocalExecutor) -> str:
-    if problem := executor.conditions.agent_model_problem:
+    settings = DEFAULT_HOST.settings(executor.conditions.config)
+    if problem := settings.model_problem(needs_key=True):
         raise SetupError(f"{problem} for live workloads, or pass --scripted-model.")
-    return f"{executor.conditions.config.setting('BUB_MODEL')} is configured (not called)"
+    return f"{settings.model} is configured (not called)"
 
 
 def _server_model(executor: LocalExecutor) -> str:
