@@ -7,10 +7,7 @@ from typing import Literal, get_args
 
 from harness.analysis.statistics import MIN_UNTIED_PAIRS, Interval, PairedDifference, paired_shares, wilson_interval
 from harness.analysis.tally import Tally
-
-Ending = Literal["passed", "failed", "integration failure", "error"]
-
-ENDING_LABEL = "arm_ending"
+from harness.evaluation.result import Ending
 
 
 @dataclass(frozen=True)

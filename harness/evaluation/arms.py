@@ -7,12 +7,11 @@ error      the run broke; or, as an integration failure, the on arm never used P
 
 from collections.abc import Iterator
 
-from harness.analysis.pairs import ENDING_LABEL, Ending
 from harness.catalog.wording import quoted
 from harness.catalog.workload import Workload
 from harness.evaluation.checks.consistency import EvidenceConsistent
 from harness.evaluation.evaluator import evaluate
-from harness.evaluation.result import Evaluation, Value, Verdict
+from harness.evaluation.result import ENDING_LABEL, Ending, Evaluation, Value, Verdict
 from harness.evidence.replay import Replay
 
 _POWERCONTEXT_PATHS = ("/v1/", "/health/", "/mcp")

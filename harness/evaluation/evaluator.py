@@ -206,9 +206,11 @@ def _questions(run: Observed) -> list[QuestionResult]:
 
 def _recall_by_category(run: Observed) -> list[CategoryRecall]:
     outcomes: dict[str, list[bool]] = {}
+    spellings: dict[str, str] = {}
     for probe in run.asked:
         if probe.category:
-            outcomes.setdefault(probe.category, []).append(not (probe.shortfall or probe.leak))
+            category = spellings.setdefault(probe.category.casefold(), probe.category)
+            outcomes.setdefault(category, []).append(not (probe.shortfall or probe.leak))
     return [
         CategoryRecall(category=name, recalled=sum(each), probes=len(each)) for name, each in sorted(outcomes.items())
     ]

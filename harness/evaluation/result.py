@@ -9,7 +9,10 @@ from harness.evidence.replay import Environment, Fault, Record
 
 type Verdict = Literal["accepted", "rejected", "error"]
 type FactStage = Literal["said", "captured", "stored", "retrieved", "answered"]
+Ending = Literal["passed", "failed", "integration failure", "error"]
+"""How one arm of a paired run ended."""
 
+ENDING_LABEL = "arm_ending"
 STAGES: tuple[FactStage, ...] = ("said", "captured", "stored", "retrieved", "answered")
 
 

@@ -80,7 +80,8 @@ def summary_is_fresh(output: Path, plans: Sequence[Plan]) -> bool:
 
 
 def write_paired_summary(output: Path, outcomes: Sequence[Outcome]) -> "PairedResult":
-    from harness.analysis.pairs import ENDING_LABEL, Ending, Pair, PairedResult, sum_up_pairs
+    from harness.analysis.pairs import Pair, PairedResult, sum_up_pairs
+    from harness.evaluation.result import ENDING_LABEL, Ending
 
     def work_out() -> PairedResult:
         arms: dict[tuple[str, str, int], dict[str | None, Ending]] = defaultdict(dict)

@@ -11,6 +11,7 @@ from harness.catalog.fields import Strict
 BLANK = {"remember": None, "repeat": 1, "padded_to": 0} | dict.fromkeys(
     ("capture", "revise", "stale_write", "forget", "neighbour")
 )
+_BLANK_ITEMS = (*BLANK.items(), ("repeat", "1"), ("padded_to", "0"))  # YAML is read as text
 
 
 class Action(Strict):
@@ -39,7 +40,7 @@ class Action(Strict):
     @model_validator(mode="before")
     @classmethod
     def _drop_blank_keys(cls, data: Any) -> Any:
-        return {key: value for key, value in data.items() if (key, value) not in BLANK.items()}
+        return {key: value for key, value in data.items() if (key, value) not in _BLANK_ITEMS}
 
     @model_serializer(mode="wrap")
     def _add_blank_keys(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:

@@ -30,7 +30,7 @@ class Turn(BaseModel):
         return f"{self.speaker}: {self.text}".strip()
 
 
-class Question(BaseModel):
+class LocomoQuestion(BaseModel):
     question: Text
     evidence: list[str] = []
     category: int
@@ -39,7 +39,7 @@ class Question(BaseModel):
 class Conversation(BaseModel):
     id: Name = Field(alias="sample_id")
     sessions: dict[str, list[Turn]] = Field(alias="conversation", min_length=1)
-    questions: list[Question] = Field(alias="qa")
+    questions: list[LocomoQuestion] = Field(alias="qa")
 
     @field_validator("sessions", mode="before")
     @classmethod
@@ -54,7 +54,7 @@ class Conversation(BaseModel):
         return [turn for session in self.sessions.values() for turn in session]
 
     @cached_property
-    def cases(self) -> dict[str, Question]:
+    def cases(self) -> dict[str, LocomoQuestion]:
         """By the case IDs that PowerContext's own LoCoMo evaluation uses."""
         return {f"{self.id}:q{number:03d}": question for number, question in enumerate(self.questions, 1)}
 
@@ -64,7 +64,7 @@ class Conversation(BaseModel):
         places = {name for turn in self.turns for name in (turn.dia_id, turn.dia_id.partition(":")[0])}
         return {*self.cases, *places, *(f"{self.id}:{place}" for place in places)}
 
-    def gold_turns(self, question: Question) -> Iterator[Turn]:
+    def gold_turns(self, question: LocomoQuestion) -> Iterator[Turn]:
         for session, turn in dict.fromkeys(_TURN_ID.findall(" ".join(question.evidence))):
             if found := self._turns_by_id.get(f"D{session}:{turn}"):
                 yield found

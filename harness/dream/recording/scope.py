@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, JsonValue
 from harness.dream.bundles.records import BundleArtifactRef, BundleSourceRef, InputManifest
 from harness.dream.fixture import FixtureSpec
 from harness.errors import SetupError
+from harness.system.answers import Changed, Page
 from harness.system.client import PAGE_SIZE, Client, Json, ServerError
 
 _POLL_SECONDS = 0.1
@@ -70,6 +71,22 @@ class Candidate(BaseModel):
         return [*self.artifact_refs, *sources]
 
 
+class _Candidates(BaseModel):
+    candidates: list[Candidate]
+
+
+class _Source(BaseModel):
+    source: dict[str, str]
+
+
+class _Approval(BaseModel):
+    result_artifact: BundleArtifactRef
+
+
+class _Experience(BaseModel):
+    content: dict[str, JsonValue]
+
+
 @dataclass(frozen=True)
 class Contents:
     """All that Review guards in a Scope."""
@@ -96,21 +113,23 @@ class DreamScope:
         """Fills a new Scope from the fixture. It approves the fixture's Experiences, and never Dream's proposals."""
         scope_id = client.create_scope(f"Dream fixture {fixture.id}")
 
-        def post(path: str, **body: object) -> Json:
-            return client.call("POST", path, {"scope_id": scope_id, **body})
+        def post[Shape: BaseModel](shape: type[Shape], path: str, **body: object) -> Shape:
+            return client.read(shape, "POST", path, {"scope_id": scope_id, **body})
 
         sources = {
-            name: post("/v1/sources/content", source_id=name, content=text)["source"]
+            name: post(_Source, "/v1/sources/content", source_id=name, content=text).source
             for name, text in sorted(fixture.sources.items())
         }
-        remembered = [post("/v1/memory/remember", kind="fact", text=text) for text in fixture.memories]
-        artifacts = [BundleArtifactRef(**record["artifact"]) for each in remembered for record in each["records"]]
+        remembered = [post(Changed, "/v1/memory/remember", kind="fact", text=text) for text in fixture.memories]
+        artifacts = [BundleArtifactRef(**dict(record.artifact)) for each in remembered for record in each.records]
         target = None
         for each in fixture.experiences:
             cited = [sources[name] for name in each.sources]
-            proposed = post("/v1/experience/propose", proposal=each.content, source_refs=cited, artifact_refs=[])
-            approved = post("/v1/candidates/approve", candidate_id=proposed["candidate_id"], expected_version=1)
-            revision = BundleArtifactRef(**approved["result_artifact"])
+            proposed = post(
+                CandidateRef, "/v1/experience/propose", proposal=each.content, source_refs=cited, artifact_refs=[]
+            )
+            approved = post(_Approval, "/v1/candidates/approve", candidate_id=proposed.candidate_id, expected_version=1)
+            revision = approved.result_artifact
             artifacts += [revision] if each.selected else []
             target = revision if each.id == fixture.target else target
         selected = [
@@ -137,14 +156,15 @@ class DreamScope:
 
     def contents(self) -> Contents:
         """Reads the Scope's Experiences and Candidates. A fixture has so few that one page holds them."""
-        listed = self.client.call("GET", f"{self._path}/artifacts/experience?limit={PAGE_SIZE}")["items"]
-        heads = [BundleArtifactRef.model_validate(item, extra="ignore") for item in listed]
+        path = f"{self._path}/artifacts/experience?limit={PAGE_SIZE}"
+        heads = self.client.read(Page[BundleArtifactRef], "GET", path).items
         candidates = {}
         for status in ("pending", "approved", "rejected"):
             request = {"scope_id": self.objective.scope_id, "status": status, "limit": PAGE_SIZE}
-            for item in self.client.call("POST", "/v1/candidates/list", request)["candidates"]:
-                candidates[item["candidate_id"]] = Candidate.model_validate(item)
-        return Contents({head: self.client.call("GET", self._path_of(head))["content"] for head in heads}, candidates)
+            for candidate in self.client.read(_Candidates, "POST", "/v1/candidates/list", request).candidates:
+                candidates[candidate.candidate_id] = candidate
+        experiences = {head: self.client.read(_Experience, "GET", self._path_of(head)).content for head in heads}
+        return Contents(experiences, candidates)
 
     def holds(self, reference: BundleSourceRef | BundleArtifactRef) -> bool:
         response = self.client.send("GET", path := self._path_of(reference))
