@@ -1,5 +1,6 @@
 """Drives the real commands, and writes the files that users would."""
 
+import base64
 import json
 import os
 import subprocess
@@ -8,6 +9,7 @@ import warnings
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import quote
 
 import httpx
 import yaml
@@ -181,3 +183,8 @@ def judge_response(chat, passed, reason):
     message = {"role": "assistant", "tool_calls": [{"id": "1", "type": "function", "function": function}]}
     choice = {"index": 0, "finish_reason": "tool_calls", "message": message}
     return json_response({"id": "1", "object": "chat.completion", "created": 1, "model": "judge", "choices": [choice]})
+
+
+def spellings(secret):
+    """A secret as it is, and as JSON, a URL and base64 write it."""
+    return [secret, json.dumps(secret)[1:-1], quote(secret, safe=""), base64.b64encode(secret.encode()).decode()]

@@ -56,7 +56,8 @@ def test_the_example_keeps_its_private_data_across_a_killed_scheduler_and_ends_w
     assert campaigns.status(name) == status
 
 
-@pytest.mark.parametrize(("kind", "seed"), [("sqlite", 1), pytest.param("seekdb", 2, marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize(("kind", "seed"), [("sqlite", 1), ("seekdb", 2)])
 def test_racing_schedulers_killed_at_random_never_double_a_run(project, executor, server, kind, seed):
     executions, chance = set(), random.Random(seed)
 

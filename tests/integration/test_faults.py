@@ -14,8 +14,6 @@ import psutil
 import pytest
 from support import BIN, ask, checksum, remember, replace_in
 
-from harness.plumbing.local_http import error_response, serving
-
 FACT = "Builds are signed with Sigstore."
 
 
@@ -59,6 +57,7 @@ def assert_all_end(processes):
 
 
 def test_a_dead_server_or_an_edit_during_a_run_spoils_that_target_alone(passed):
+    complete = (passed.target("a") / "replay.json").read_bytes()
     recall(passed, "a", ",sleep 2.5")
     probes = {"probes": [{"id": "p", "query": "What are builds signed with?"}]}
     passed.task("edited", ",sleep 1.5", remember(FACT), evaluation=probes)
@@ -73,6 +72,7 @@ def test_a_dead_server_or_an_edit_during_a_run_spoils_that_target_alone(passed):
     assert (process.returncode, passed.verdict("a"), passed.verdict("b")) == (3, "error", "accepted")
     assert "http://127.0.0.1:" in passed.evaluation("a")["headline"]
     assert passed.replay("a")["steps"][0]["status"] == "completed"
+    assert [path.read_bytes() for path in (passed.target("a") / "history").iterdir()] == [complete]
     assert passed.replay("edited")["memory_after"]["entries"][0]["text"] == FACT
     assert passed.status() == {"sqlite/a": "execute", "sqlite/b": "nothing", "sqlite/edited": "execute"}
     refused = passed.acceptance().expect(2)
@@ -80,20 +80,12 @@ def test_a_dead_server_or_an_edit_during_a_run_spoils_that_target_alone(passed):
     assert not refused.work("executing")
 
 
-def test_failed_attempts_never_push_the_complete_replay_out_of_the_history(passed):
-    complete = (passed.target("a") / "replay.json").read_bytes()
-    with serving(lambda _: error_response(500, "down", "Down.")) as url:
-        for _ in range(4):
-            passed.acceptance("--id", "a", env={"POWERCONTEXT_CLIENT_SERVER_URL": url}).expect(3)
-    history = [path.read_bytes() for path in (passed.target("a") / "history").iterdir()]
-    assert complete in history
-    assert len(history) == 3
-
-
-def test_each_target_has_a_database_of_its_own_and_a_kill_leaves_neither(project):
-    for name in "ab":
-        project.scenario(name, {"before": [{"remember": "A note."}], "input": ",sleep 600"})
-    process = project.start("acceptance", "--manifest", project.catalog, "-n", "2")
+def test_each_target_has_a_database_of_its_own_and_a_kill_leaves_only_finished_work(passed):
+    earlier = (passed.target("b") / "replay.json").read_bytes()
+    passed.scenario("a", remember(FACT))
+    for name in "bc":
+        passed.scenario(name, {"before": [{"remember": "A note."}], "input": ",sleep 600"})
+    process = passed.start("acceptance", "--manifest", passed.catalog, "-n", "2")
     wait_for(lambda: len({each.ppid() for each in descendants(process, "sleep 600") if each.name() == "sleep"}) == 2)
     servers = descendants(process, "server run")
     files = set().union(*map(database_files, servers))
@@ -101,14 +93,20 @@ def test_each_target_has_a_database_of_its_own_and_a_kill_leaves_neither(project
     for file in files:
         with closing(sqlite3.connect(file)) as database:
             kept = "".join(database.iterdump())
-        assert ("Test run: a" in kept) != ("Test run: b" in kept)
+        assert ("Test run: c" in kept) != ("Test run: b" in kept)
+    wait_for(lambda: (passed.target("a") / "report.md").exists())
+    started = descendants(process, "")
     process.kill()
     process.communicate()
-    assert_all_end(servers)
+    assert_all_end(started)
     wait_for(lambda: not any(file.parent.parent.exists() for file in files), seconds=30)
+    assert not (passed.output / "report.md").exists()
+    assert {path.name for path in passed.target("b").glob("[!.]*")} == {"replay.json", "harbor-jobs"}
+    assert (passed.target("b") / "replay.json").read_bytes() == earlier
+    assert passed.status() == {"sqlite/a": "nothing", "sqlite/b": "execute", "sqlite/c": "execute"}
 
 
-@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 def test_an_interrupted_run_leaves_no_process_and_no_earlier_pass(passed, number, code):
     earlier = (passed.target("b") / "replay.json").read_bytes()
     passed.scenario("a", remember(FACT))

@@ -83,7 +83,7 @@ def test_evaluator_fields_reach_neither_the_agent_nor_the_server(shared_run):
     assert "says the evaluator" not in json.dumps(shared_run.replay("conversation")["gateway"])
 
 
-def test_budgets_are_enforced(shared_run):
+def test_max_steps_ends_a_session_and_max_tokens_reaches_the_agent(shared_run):
     assert [step["status"] for step in shared_run.replay("endless")["steps"]] == ["failed", "skipped"]
     assert "max_steps" in shared_run.evaluation("endless")["headline"]
     assert "BUB_MAX_TOKENS=300" in shared_run.replay("settings")["steps"][0]["output"]

@@ -189,7 +189,7 @@ def test_what_could_pass_is_not_refused(project, session, evaluation):
     assert review(load_workload(path, DIALECTS)) == []
 
 
-def test_a_large_workload_is_reviewed_in_linear_time(project):
+def test_ten_thousand_actions_are_reviewed_in_under_two_seconds(project):
     numbers = range(1, 3001)
     before = [{"remember": "Desk {n} is free.", "repeat": 7000, "padded_to": 8000}]
     before += [{"revise": {"old": f"Desk {n} is", "new": f"Desk {n} was"}} for n in numbers]

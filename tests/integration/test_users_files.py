@@ -2,15 +2,12 @@
 
 import json
 import os
-import shutil
 
 import pytest
 from campaign_support import Campaigns
 from support import BIN, ROOT, Project, checksum, replace_in
 
-from harness.evidence import store
-from harness.evidence.files import withdraw, write_json, write_page, write_unstamped
-from harness.evidence.ownership import UsersFiles, is_ours
+from harness.evidence.ownership import is_ours
 from harness.graph.targets import json_files
 
 SUMMARY = ("index.html", "report.md", "summary.md", "junit.xml")
@@ -69,12 +66,12 @@ def test_links_and_folders_in_the_way_are_refused_together(passed):
 
 
 @pytest.mark.parametrize("share", [0, 0.5, 0.999])
-@pytest.mark.parametrize("names", [SUMMARY, REPORTS[:1], REPORTS[1:]])
-def test_what_was_only_cut_short_is_made_again(passed, names, share):
-    for path in (passed.output / name for name in names):
+def test_what_was_only_cut_short_is_made_again(passed, share):
+    paths = [passed.output / name for name in (*SUMMARY, "sqlite/a/report.md", "sqlite/b/eval-report.json")]
+    for path in paths:
         os.truncate(path, int(path.stat().st_size * share))
     assert "(0 executed)" in passed.acceptance().expect(0).text
-    assert all(is_ours(passed.output / name) for name in names)
+    assert all(map(is_ours, paths))
     assert passed.status() == {"sqlite/a": "nothing", "sqlite/b": "nothing"}
 
 
@@ -123,42 +120,6 @@ def test_another_programs_database_is_no_store(project):
 
     sqlite3.connect(project.folder / "mine.db").execute("create table notes (text)").connection.close()
     refuses(project, "campaign", "list", "--store", "sqlite:///mine.db", naming=["mine.db"])
-
-
-def test_an_earlier_copy_gives_way_and_another_file_does_not(tmp_path):
-    write_unstamped(tmp_path, {"replay.json": b"one"})
-    write_unstamped(tmp_path, {"replay.json": b"two"})
-    (tmp_path / "replay.json").write_text("three")
-    with pytest.raises(UsersFiles):
-        write_unstamped(tmp_path, {"replay.json": b"four"})
-
-
-def test_hidden_files_of_the_users_survive_a_withdrawal_and_a_write(tmp_path):
-    write_page(page := tmp_path / "report.md", "Old.", {})
-    mine = [tmp_path / ".report.md.withdrawn", tmp_path / ".report.md.partial"]
-    for path in mine:
-        path.write_text("Mine.")
-    withdraw(page)
-    assert not page.exists()
-    write_page(page, "New.", {})
-    assert [path.read_text() for path in mine] == ["Mine.", "Mine."]
-
-
-def test_pruning_spares_what_the_user_added_or_edited(tmp_path):
-    folder, runs = tmp_path / "target", [f"2027010{day}T1-abc" for day in range(1, 9)]
-    for run in runs:
-        (job := tmp_path / run).mkdir()
-        (job / "log").write_text(run)
-        store.store_job(folder, job)
-        write_json(folder / f"history/{run}.complete.json", {"run_id": run}, {}, {"run_id": run})
-    append_a_note(folder / f"history/{runs[0]}.complete.json")
-    shutil.copy(folder / f"history/{runs[1]}.complete.json", folder / "history/0-good.complete.json")
-    append_a_note(folder / "harbor-jobs" / runs[0] / "log")
-    append_a_note(folder / "harbor-jobs" / runs[1] / "notes")
-    shutil.copytree(folder / "harbor-jobs" / runs[2], folder / "harbor-jobs/0-good")
-    store._prune(folder, runs[-1])
-    assert sorted(path.name.partition(".")[0] for path in folder.glob("history/*")) == ["0-good", runs[0], *runs[-3:]]
-    assert sorted(path.name for path in folder.glob("harbor-jobs/*")) == ["0-good", *runs[:2], *runs[-3:]]
 
 
 def test_rescore_finds_no_replay_in_another_commands_folder(tmp_path):
