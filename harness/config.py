@@ -4,7 +4,7 @@ import os
 import re
 import threading
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -76,7 +76,8 @@ class Config:
 
     @classmethod
     def from_environment(cls) -> Self:
-        return cls(os.environ)
+        with _environment_lock:
+            return cls(os.environ)
 
     def setting(self, name: str) -> str | None:
         return self._settings.get(name)
@@ -156,17 +157,26 @@ class Config:
 
 
 @contextmanager
-def no_calls_home() -> Iterator[None]:
-    """Sets the switches while a library that reads them on import is imported, then puts the environment back."""
+def lent_environment(variables: Mapping[str, str], hidden: Collection[str] = ()) -> Iterator[None]:
+    """Sets and hides variables while a library reads them, then puts the environment back. Keep the block short."""
     with _environment_lock:
-        before = Config.from_environment().granted(NO_CALLS_HOME)
-        os.environ.update(NO_CALLS_HOME)
+        before = Config.from_environment().granted([*variables, *hidden])
+        _replace(before, variables)
         try:
             yield
         finally:
-            for name in NO_CALLS_HOME:
-                del os.environ[name]
-            os.environ.update(before)
+            _replace(variables, before)
+
+
+def no_calls_home() -> AbstractContextManager[None]:
+    """For a library that reads its switch as it is imported or started."""
+    return lent_environment(NO_CALLS_HOME)
+
+
+def _replace(old: Mapping[str, str], new: Mapping[str, str]) -> None:
+    os.environ.update(new)
+    for name in old.keys() - new.keys():
+        del os.environ[name]
 
 
 def default_catalog() -> Path:

@@ -21,7 +21,7 @@ class PrivateServer:
 
 @contextmanager
 def private_server(
-    powercontext: str | None = None, database: str = "sqlite", config: Config | None = None
+    powercontext: str | None = None, database: str | None = None, config: Config | None = None
 ) -> Iterator[PrivateServer]:
     """Runs a build until the block ends: a version, a checkout or a git URL, and by default the pinned release."""
     with (
@@ -40,7 +40,9 @@ def server_executor(powercontext: str | None, config: Config) -> LocalExecutor:
 
 
 @contextmanager
-def server_of(executor: LocalExecutor, database: str) -> Iterator[PrivateServer]:
+def server_of(executor: LocalExecutor, database: str | None) -> Iterator[PrivateServer]:
+    """A new server from the executor, for as long as the block lasts."""
+    database = database or executor.conditions.config.default_database
     if database not in DATABASES:
         raise InputError(f"There is no database '{database}'. {suggest(database, list(DATABASES))}")
     with executor.servers.for_one_run(database) as lent:

@@ -1,6 +1,5 @@
 """Runs the checks on pydantic-evals, and draws the verdict."""
 
-import asyncio
 from collections.abc import Sequence
 
 from pydantic_evals import Case, Dataset
@@ -13,6 +12,7 @@ from harness.evaluation.checks.answers import ANSWER_CHECKS, judgements, unjudge
 from harness.evaluation.checks.check import Check, Context
 from harness.evaluation.checks.evidence import EVIDENCE_CHECKS, BuildKeptWorking
 from harness.evaluation.checks.memory import MEMORY_CHECKS, probe_coverage
+from harness.evaluation.checks.users import users_checks
 from harness.evaluation.observed import Observed
 from harness.evaluation.old_redaction import RedactionHidesNothing
 from harness.evaluation.result import (
@@ -28,6 +28,7 @@ from harness.evaluation.result import (
 from harness.evaluation.tracing import trace_facts
 from harness.evaluation.usage import WithinBudget, timeline, usage
 from harness.evidence.replay import Replay
+from harness.plumbing.coroutines import run_coroutine
 
 _MEMORY_ACCEPTANCE = (*MEMORY_CHECKS, RedactionHidesNothing(), *ANSWER_CHECKS, WithinBudget())
 
@@ -39,24 +40,24 @@ class Diagnostics(Evaluator[Observed, None, None]):
         return {**_scores(ctx.inputs), "task_outcome": _task_outcome(ctx.inputs.replay)}
 
 
-def _checks_for(run: Observed) -> tuple[Check, ...]:
+def _checks_for(run: Observed) -> tuple[Evaluator[Observed, None, None], ...]:
     if run.replay.failure == "build":  # the run stopped there, so the other checks would only miss their evidence
         return (BuildKeptWorking(),)
-    return (*EVIDENCE_CHECKS, *(_MEMORY_ACCEPTANCE if run.workload.judges_memory else ()))
+    return (*EVIDENCE_CHECKS, *(_MEMORY_ACCEPTANCE if run.workload.judges_memory else ()), *users_checks())
 
 
 def evaluate(replay: Replay, workload: Workload, *, rescored: bool) -> Evaluation:
     run = Observed(replay, workload)
-    checks = [check for check in _checks_for(run) if check.is_worth_running(run)]
+    checks = [check for check in _checks_for(run) if not isinstance(check, Check) or check.is_worth_running(run)]
     dataset: Dataset[Observed, None, None] = Dataset(
         name=workload.id, cases=[Case(name=workload.id, inputs=run)], evaluators=[*checks, Diagnostics()]
     )
-    report = asyncio.run(dataset.evaluate(_already_ran, progress=False))
+    report = run_coroutine(dataset.evaluate(_already_ran, progress=False))
     if report.failures:
         raise RuntimeError(report.failures[0].error_stacktrace)
     case = _case(run, report.cases[0])
     failed = [name for name, result in case.assertions.items() if result.value is not True]
-    guards = {check.assertion for check in checks if check.guards_evidence}
+    guards = {check.assertion for check in checks if isinstance(check, Check) and check.guards_evidence}
     guards |= {failure.name for failure in report.cases[0].evaluator_failures}
     broken = [name for name in failed if name in guards]
     verdict: Verdict = "error" if broken else "rejected" if failed else "accepted"
@@ -170,7 +171,7 @@ def _headline(run: Observed, case: CaseEvaluation, failed: Sequence[str], facts:
         if fact.expected_in == about.get(failed[0]) and fact.lost_at not in (None, "answered"):
             where = f" for '{fact.question}'" if fact.question else ""
             return f"{quoted(fact.fragment)}{where} was not {fact.lost_at}. {fact.explanation}"
-    return str(case.assertions[failed[0]].reason)
+    return case.assertions[failed[0]].reason or f"The check {failed[0]} failed."
 
 
 def _notes(run: Observed, facts: Sequence[FactTrace]) -> list[str]:

@@ -1,16 +1,18 @@
 """The optional judge of `expected_answer`. Its results are stored in the replay, against what it judged."""
 
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from harness.catalog.workload import Workload
-from harness.config import Config
+from harness.config import Config, lent_environment
 from harness.errors import SetupError, describe
 from harness.evidence.redaction import Redactor
 from harness.models.routing import routing_variables, settings_digest
 
 if TYPE_CHECKING:
+    from pydantic_ai.models import Model
+
     from harness.evidence.replay import Judgement, Replay, Step
 
 _RUBRIC = "The output states every fact of the expected output and contradicts none. Wording does not matter."
@@ -55,7 +57,9 @@ class Judge:
         from harness.evidence.replay import Judgement
 
         grade = graded(
-            self.model, self.config, judge_input_output_expected(step.input, step.output, expected, _RUBRIC, self.model)
+            self.model,
+            self.config,
+            lambda judge: judge_input_output_expected(step.input, step.output, expected, _RUBRIC, judge),
         )
         return Judgement(
             subject=subject, model=self.model, settings=self.settings, passed=grade.pass_, reason=grade.reason
@@ -68,11 +72,19 @@ def as_judged_by(judge: Judge | None, replay: "Replay") -> "Replay":
     return replay if own == replay.judgements else _with_judgements(replay, own, judge)
 
 
-def graded[Grading](model: str, config: Config, asking: Coroutine[Any, Any, Grading]) -> Grading:
-    import asyncio
+def graded[Grading](model: str, config: Config, ask: "Callable[[Model], Coroutine[Any, Any, Grading]]") -> Grading:
+    """Puts a question to the judge's model, at the address and with the key that `config` has."""
+    from pydantic_ai.models import infer_model
+
+    from harness.plumbing.coroutines import run_coroutine
 
     try:
-        return asyncio.run(asking)
+        # A provider takes its settings from the environment alone, as it is made.
+        with lent_environment(
+            routing_variables([model], config), routing_variables([model], Config.from_environment())
+        ):
+            judge = infer_model(model)
+        return run_coroutine(ask(judge))
     except Exception as error:
         from harness.models.echoes import error_without_echoes
 

@@ -48,5 +48,5 @@ def _ask(model: str, config: Config, campaign: Campaign, session: ExploredSessio
     # The experience record is left out, so that the two opinions are independent.
     conversation = [{"user": turn.message, "assistant": turn.reply} for turn in session.turns if turn.reply]
     wanted = {"goal": goal, "variation": session.variation}
-    grading = graded(model, config, judge_input_output(wanted, conversation, _RUBRIC, model))
+    grading = graded(model, config, lambda judge: judge_input_output(wanted, conversation, _RUBRIC, judge))
     return JudgeReview(model=model, passed=grading.pass_, reason=grading.reason)

@@ -31,12 +31,12 @@ def cached_task_folder(dataset: Dataset, config: Config) -> Path:
 
 def download(dataset: Dataset, folder: Path, config: Config) -> None:
     """Replaces `folder`, which is never left half written."""
-    import asyncio
+    from harness.plumbing.coroutines import run_coroutine
 
     registry = config.setting(REGISTRY_SETTING)
     with tempfile.TemporaryDirectory(dir=folder.parent) as work:
         try:
-            source = asyncio.run(_download(dataset, Path(work, "download"), registry))
+            source = run_coroutine(_download(dataset, Path(work, "download"), registry))
             shutil.copytree(source, Path(work, "task"))
         except NotInRegistry:
             raise
