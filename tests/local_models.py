@@ -1,21 +1,17 @@
 # /// script
 # requires-python = ">=3.12"
-# dependencies = ["gguf", "huggingface-hub", "ml-dtypes", "numpy", "onnxruntime", "safetensors", "tokenizers<1"]
+# dependencies = ["gguf", "huggingface-hub", "ml-dtypes", "numpy", "safetensors"]
 # ///
-"""Small real models for the opt-in live test, from Hugging Face.
-
-`convert FILE` writes SmolLM2-360M-Instruct in llama.cpp's format. `embed PORT` serves all-MiniLM-L6-v2 on loopback.
-"""
+"""Writes SmolLM2-360M-Instruct, from Hugging Face, to the given file in llama.cpp's format, for the live test."""
 
 import json
 import sys
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
 from huggingface_hub import hf_hub_download
 
-CHAT, EMBEDDING = "HuggingFaceTB/SmolLM2-360M-Instruct", "Xenova/all-MiniLM-L6-v2"
+CHAT = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 
 def convert(destination):
@@ -65,33 +61,5 @@ def convert(destination):
     writer.close()
 
 
-def embed(port):
-    import onnxruntime
-    from tokenizers import Tokenizer
-
-    onnxruntime.disable_telemetry_events()
-    tokenizer = Tokenizer.from_file(hf_hub_download(EMBEDDING, "tokenizer.json"))
-    tokenizer.no_padding()
-    model = onnxruntime.InferenceSession(hf_hub_download(EMBEDDING, "onnx/model.onnx"))
-
-    def vector(text):
-        ids = np.array([tokenizer.encode(text).ids])
-        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        mean = model.run(None, inputs)[0][0].mean(axis=0)
-        return (mean / np.linalg.norm(mean)).tolist()
-
-    class Embeddings(BaseHTTPRequestHandler):
-        def do_POST(self):
-            texts = json.loads(self.rfile.read(int(self.headers["content-length"])))["input"]
-            data = [{"object": "embedding", "index": n, "embedding": vector(text)} for n, text in enumerate(texts)]
-            usage = {"prompt_tokens": 0, "total_tokens": 0}
-            self.send_response(200)
-            self.send_header("content-type", "application/json")
-            self.end_headers()
-            self.wfile.write(json.dumps({"object": "list", "model": EMBEDDING, "data": data, "usage": usage}).encode())
-
-    ThreadingHTTPServer(("127.0.0.1", int(port)), Embeddings).serve_forever()
-
-
 if __name__ == "__main__":
-    {"convert": convert, "embed": embed}[sys.argv[1]](sys.argv[2])
+    convert(sys.argv[1])

@@ -14,13 +14,14 @@ import pytest
 from support import BIN
 
 from harness.config import Config
+from harness.models.embeddings import embedding_model
 from harness.plumbing.cache import cached
 from harness.plumbing.local_http import Response, serving
 from harness.plumbing.processes import Supervisor
 
 pytestmark = pytest.mark.opt_in
 
-SCRIPT = [BIN / "uv", "run", "--quiet", "--script", Path(__file__).with_name("local_models.py")]
+SCRIPT = [BIN / "uv", "run", "--quiet", "--script", Path(__file__).parents[1] / "local_models.py"]
 QUIET = {**os.environ, "HF_HUB_DISABLE_TELEMETRY": "1"}
 INFERENCE = "POWERCONTEXT_SERVER_INFERENCE_"
 
@@ -46,20 +47,17 @@ def serve(supervisor, command, health):
 
 
 @pytest.fixture(scope="module")
-def embeddings(supervisor):
-    return {
-        f"{INFERENCE}EMBEDDING_MODEL": "openai:all-MiniLM-L6-v2",
-        f"{INFERENCE}EMBEDDING_BASE_URL": serve(supervisor, [*SCRIPT, "embed"], "/"),
-        f"{INFERENCE}EMBEDDING_PROFILE_ID": "minilm",
-        f"{INFERENCE}EMBEDDING_DIMENSION": "384",
-        "OPENAI_API_KEY": "unused",
-    }
+def embeddings():
+    """The local model, served as if it were a provider of the user's."""
+    model = embedding_model("local", Config.from_environment(), print)
+    with serving(model.answer) as url:
+        yield {**model.settings, f"{INFERENCE}EMBEDDING_BASE_URL": url, "OPENAI_API_KEY": "unused"}
 
 
 @pytest.fixture(scope="module")
 def chat(supervisor):
     def convert(folder):
-        supervisor.run("Converting the model", [*SCRIPT, "convert", folder / "model.gguf"], env=QUIET)
+        supervisor.run("Converting the model", [*SCRIPT, folder / "model.gguf"], env=QUIET)
 
     model = (
         cached(Config.from_environment(), "test-models", "smollm2-360m", "the test model", convert, print)
