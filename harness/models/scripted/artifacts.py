@@ -56,7 +56,7 @@ def dream(request: Any) -> Any:
 
 def handoff(request: Any) -> Any:
     """Each line of the evidence is state, except that the last to start `Next:` is the next action."""
-    lines = [
+    lines: list[Any] = [
         {"text": line.strip(), "evidence_ids": [item["evidence_id"]]}
         for item in request["evidence"]
         for line in text_in(item["content"]["content"]).splitlines()
