@@ -12,7 +12,7 @@ from harness.campaign.folder import check_report_files
 from harness.campaign.plan import CampaignPlan, checked_plan
 from harness.campaign.store import lifecycle
 from harness.campaign.store.campaign import Setup, campaign_folder, read_campaign
-from harness.campaign.store.database import STORE_VARIABLE, Record, Store, open_store, store_url
+from harness.campaign.store.database import STORE_VARIABLE, Store, StoredRow, open_store, store_url
 from harness.campaign.store.records import status_of
 from harness.campaign.store.tables import campaigns
 from harness.catalog.documents.yaml_text import read_yaml
@@ -70,7 +70,7 @@ class Campaigns:
     def status(self, name: str) -> dict[str, Any]:
         return status_of(self._store, read_campaign(self._store, name))
 
-    def all(self) -> list[Record]:
+    def all(self) -> list[StoredRow]:
         return list(self._store.rows(campaigns.select().order_by("id")))
 
     def cancel(self, name: str) -> None:

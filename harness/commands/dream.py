@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.analysis.outcome import Outcome
 from harness.catalog.selection import select
 from harness.config import Config
-from harness.dream.experiments.decision import Comparison
+from harness.dream.experiments.decision import ExperimentResult
 from harness.dream.experiments.registration import Experiment
 from harness.dream.experiments.review import items_of, store_scores, stored_scores
 from harness.dream.experiments.shadow import recorded_bundles, run_experiment, withdraw_decision
@@ -64,7 +64,7 @@ class Dreams:
             ]
             return run_fixtures(targets, self.output, self.progress, force=force)
 
-    def run_experiment(self, experiment: Experiment) -> Comparison:
+    def run_experiment(self, experiment: Experiment) -> ExperimentResult:
         """Registers and runs a shadow experiment, and writes the report of its exit gate."""
         folder = experiment.folder(self.output)
         with withdrawing_on_failure(self.output, lambda _: withdraw_decision(folder)):
@@ -88,7 +88,7 @@ class Dreams:
             file.write(content)
         return len(items_of(bundles))
 
-    def import_sheets(self, experiment: Experiment, sheets: Sequence[Path], reviewer: str | None) -> Comparison:
+    def import_sheets(self, experiment: Experiment, sheets: Sequence[Path], reviewer: str | None) -> ExperimentResult:
         """Stores the scores in filled-in review sheets, and writes the report of the exit gate."""
         folder = experiment.folder(self.output)
         with lock_and_purge(self.output, self.progress):
@@ -107,9 +107,9 @@ class Dreams:
         with lock_and_purge(self.output, self.progress) as all_checked:
             return all_checked
 
-    def _decide(self, experiment: Experiment) -> Comparison:
+    def _decide(self, experiment: Experiment) -> ExperimentResult:
         folder = experiment.folder(self.output)
-        comparison = Comparison(experiment.spec, recorded_bundles(experiment, folder), stored_scores(folder))
+        comparison = ExperimentResult(experiment.spec, recorded_bundles(experiment, folder), stored_scores(folder))
         write_experiment_reports(folder, comparison)
         return comparison
 

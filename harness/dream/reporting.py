@@ -11,7 +11,7 @@ from harness.analysis.outcome import Outcome
 from harness.dream.bundles.bundle import Bundle
 from harness.dream.bundles.records import Cost, digest
 from harness.dream.bundles.replay import coverage
-from harness.dream.experiments.decision import ARMS, Comparison, Proposal
+from harness.dream.experiments.decision import ARMS, ExperimentResult, Proposal
 from harness.evidence.files import REPORT, fresh_stamp, write_artifacts, write_page
 from harness.evidence.stamps import stamped_json, stamped_page
 from harness.plumbing.digests import digest_of
@@ -39,7 +39,7 @@ def write_run_report(output: Path, outcomes: Sequence[Outcome], bundles: Mapping
     write_page(output / REPORT, Report("Dream fixtures", sections).markdown(), inputs)
 
 
-def write_experiment_reports(folder: Path, comparison: Comparison) -> None:
+def write_experiment_reports(folder: Path, comparison: ExperimentResult) -> None:
     bundles = {row.workload: row.bundle for row in comparison.rows}
     scores = [digest(score) for row in comparison.rows for each in row.proposals.values() for score in each.scores]
     inputs = _inputs(scores, bundles)
@@ -54,7 +54,7 @@ def write_experiment_reports(folder: Path, comparison: Comparison) -> None:
     write_artifacts(folder, {name: content for name, (content, _) in files.items()})
 
 
-def workload_table(comparison: Comparison) -> list[tuple[str, ...]]:
+def workload_table(comparison: ExperimentResult) -> list[tuple[str, ...]]:
     table: list[tuple[str, ...]] = [("Workload", "Baseline", "Shadow", "Difference", "Stratum")]
     for row in comparison.rows:
         difference = "-" if row.difference is None else f"{float(row.difference):+.3g}" if row.difference else "0 (tie)"
@@ -62,7 +62,7 @@ def workload_table(comparison: Comparison) -> list[tuple[str, ...]]:
     return table
 
 
-def caveats(comparison: Comparison) -> list[str]:
+def caveats(comparison: ExperimentResult) -> list[str]:
     notes, effort = [], comparison.effort
     if any(each.generation.model_name == "scripted" for each in comparison.attempts("baseline")):
         notes.append("The model is scripted, so this says nothing about a real one.")
@@ -73,7 +73,7 @@ def caveats(comparison: Comparison) -> list[str]:
     return notes
 
 
-def _sections(comparison: Comparison, bundles: Mapping[str, Bundle]) -> list[Section]:
+def _sections(comparison: ExperimentResult, bundles: Mapping[str, Bundle]) -> list[Section]:
     from harness.report.plots import svg_plot
 
     gate, covered = comparison.gate, coverage(bundles.values())
@@ -117,7 +117,7 @@ def _sections(comparison: Comparison, bundles: Mapping[str, Bundle]) -> list[Sec
     ]
 
 
-def _difference(comparison: Comparison) -> str:
+def _difference(comparison: ExperimentResult) -> str:
     found = comparison.difference
     if found.mean is None:
         return "No pair is scored."
@@ -126,7 +126,7 @@ def _difference(comparison: Comparison) -> str:
     return f"Gain of the shadow: {found.mean:+.2f}{interval}; {counts}. By the sign test: {found.conclusion}."
 
 
-def _review(comparison: Comparison) -> list[str]:
+def _review(comparison: ExperimentResult) -> list[str]:
     effort = comparison.effort
     time = "unknown" if effort.minutes is None else f"{effort.minutes:g} minutes"
     time += f", not counting {effort.untimed} untimed scores" if effort.minutes is not None and effort.untimed else ""
@@ -168,7 +168,7 @@ def _cost_cells(cost: Cost) -> list[object]:
     return ["unknown" if amount is None else amount for amount in (*amounts, cost.validation_ms)]
 
 
-def _draw_pareto(axes: "Axes", comparison: Comparison) -> None:
+def _draw_pareto(axes: "Axes", comparison: ExperimentResult) -> None:
     from harness.report.plots import ACCENT, MUTED, WARN
 
     for arm, colour, marker in zip(ARMS, (ACCENT, WARN), "ox", strict=True):
@@ -188,7 +188,7 @@ def _draw_pareto(axes: "Axes", comparison: Comparison) -> None:
     axes.grid()
 
 
-def _decision(name: str, comparison: Comparison) -> dict[str, Any]:
+def _decision(name: str, comparison: ExperimentResult) -> dict[str, Any]:
     def number(value: Fraction | None) -> float | None:
         return None if value is None else float(value)
 

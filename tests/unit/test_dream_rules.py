@@ -15,7 +15,7 @@ from harness.dream.bundles.records import (
     digest,
 )
 from harness.dream.bundles.store import read_bundle
-from harness.dream.experiments.decision import Comparison
+from harness.dream.experiments.decision import ExperimentResult
 from harness.dream.experiments.registration import MinimumEffect, ReviewRules, load_experiment
 from harness.dream.experiments.review import Score, item_of
 from harness.dream.experiments.sheet import read_sheets
@@ -149,7 +149,7 @@ def gate(pairs, minimum, tokens=(100, 100), failing=None, reviewers=2, failure_c
         bundles[f"w{number}"] = model.model_copy(update={"attempts": attempts})
     spec = load_experiment(ROOT / "examples/dream/experiment.yaml").spec
     spec = spec.model_copy(update={"minimum_effect": MinimumEffect(pairs=2, **minimum)})
-    return Comparison(spec, bundles, scores).gate.decision
+    return ExperimentResult(spec, bundles, scores).gate.decision
 
 
 def test_the_gate_passes_only_on_the_registered_effect_with_clean_guardrails():

@@ -88,7 +88,7 @@ class Gate:
     reasons: tuple[str, ...]
 
 
-class Comparison:
+class ExperimentResult:
     def __init__(self, spec: ExperimentSpec, bundles: Mapping[str, Bundle], scores: Sequence[Score]) -> None:
         self.spec = spec
         given: dict[str, list[Score]] = {}
