@@ -130,7 +130,7 @@ def _purge(options: argparse.Namespace, terminal: "Terminal") -> int:
     return 0 if _dreams(options, terminal).purge() else 3
 
 
-def _show_gate(comparison: "Comparison", folder: Path, terminal: "Terminal") -> int:
+def _show_gate(comparison: "ExperimentResult", folder: Path, terminal: "Terminal") -> int:
     from harness.dream.reporting import PAGE, caveats, workload_table
 
     gate = comparison.gate
