@@ -25,7 +25,7 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     output = targets[0].output
     with brought_up_to_date(targets, output, Policy(options.jobs, options.force), terminal) as outcomes:
         result = write_paired_summary(output, outcomes)
-    rows = [("WORKLOAD", "OFF", "ON", "ON LESS OFF")]
+    rows = [("WORKLOAD", "OFF", "ON", "GAIN WITH POWERCONTEXT")]
     for name, each in result.workloads.items():
         off, on = (f"{arm.passed} of {arm.runs}" for arm in (each.off, each.on))
         rows.append((name, off, on, str(each.difference)))

@@ -3,12 +3,12 @@
 import sys
 import threading
 import time
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from harness.analysis.outcome import Outcome
+from harness.analysis.tally import Tally
 from harness.config import Config
 from harness.evidence.redaction import Redactor
 from harness.report.text import printable
@@ -18,8 +18,12 @@ if TYPE_CHECKING:
 
     from harness.graph.freshness import Plan
 
-_VERDICTS = {"accepted": 32, "rejected": 31, "error": 35, "skipped": 33}
-_COLOURS = {**_VERDICTS, "fix": 32, "regression": 31, "flaky": 33, "inconclusive": 33, "not comparable": 33}
+_COLOURS = {
+    **dict.fromkeys(("accepted", "fix"), 32),
+    **dict.fromkeys(("rejected", "regression"), 31),
+    **dict.fromkeys(("skipped", "flaky", "inconclusive", "not comparable"), 33),
+    "error": 35,
+}
 _VERBS = ("executing", "evaluating", "rendering")
 _CELL_HALF = 300
 
@@ -79,8 +83,7 @@ class Terminal:
         self.table(rows)
 
     def totals(self, outcomes: Sequence[Outcome], report: Path) -> None:
-        verdicts = Counter[str](each.verdict for each in outcomes)
-        counts = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in _VERDICTS if verdicts[verdict])
+        counts = Tally(each.verdict for each in outcomes)
         self.announce(f"\n{counts} {self.effort(outcomes)}. Report: {report}")
 
     def effort(self, outcomes: Sequence[Outcome]) -> str:
