@@ -10,6 +10,7 @@ from harness.cli.options import add_build_option, add_command
 if TYPE_CHECKING:
     from harness.cli.terminal import Terminal
     from harness.commands.dream import Dreams
+    from harness.dream.experiments.decision import ExperimentResult
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
