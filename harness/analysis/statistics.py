@@ -1,4 +1,4 @@
-"""Rates and paired differences, with 95% intervals that hold for small samples. SciPy loads on first use.
+"""Rates and paired differences, with 95% intervals that hold for small samples. Libraries load on first use.
 
 A percentile bootstrap is avoided on purpose: over two wins out of two it reports the interval [1, 1].
 """
@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from math import comb, sqrt
-from statistics import fmean
 from typing import Literal, NamedTuple
 
 type Conclusion = Literal["better", "worse", "no clear difference", "insufficient evidence"]
@@ -113,6 +112,8 @@ def paired_means(pairs: Iterable[tuple[float, float]]) -> PairedDifference:
 
 def paired_shares(groups: Sequence[Sequence[tuple[bool, bool]]]) -> PairedDifference:
     """Compares pairs in groups, such as each workload's trials. A group counts once, by its mean."""
+    from statistics import fmean
+
     if all(len(group) == 1 for group in groups):
         return paired_outcomes(group[0] for group in groups)
     means = paired_means((fmean(pair[0] for pair in group), fmean(pair[1] for pair in group)) for group in groups)
