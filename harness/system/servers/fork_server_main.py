@@ -5,6 +5,7 @@ It runs under the runtime's Python. The harness's control socket arrives as stan
 a connection, a log and a tether; the connection brings the server's environment, and takes its process ID and status.
 """
 
+import asyncio
 import gc
 import json
 import os
@@ -26,17 +27,13 @@ PORT = "POWERCONTEXT_SERVER_HTTP_PORT"
 _LATE_IMPORTS = (
     "anyio._backends._asyncio",
     "fastapi.telemetry._runtime",
-    "genai_prices.data",
     "httpcore",
-    "openai.resources.chat.completions.completions",
     "powercontext.builtin.artifacts.prompt.validation",
     "powercontext.builtin.inference.prompt_demonstrations",
     "powercontext.builtin.inference.pydantic_ai",
     "powercontext.builtin.persistence.receipt_migration",
     "powercontext.builtin.persistence.migrations.server_readiness",
     "pydantic.v1",
-    "pydantic_ai.models.openai",
-    "pydantic_ai.providers.openai",
     "uvicorn.lifespan.on",
     "uvicorn.loops.asyncio",
     "uvicorn.loops.auto",
@@ -75,6 +72,8 @@ def _pause_before_serving(control: socket.socket) -> None:
         for module in _LATE_IMPORTS:
             with suppress(Exception):  # another build may be laid out otherwise
                 import_module(module)
+        with suppress(Exception):
+            _rehearse_model_call()
         _fork_on_request(control, start)
 
     uvicorn["run"] = pause
@@ -82,6 +81,21 @@ def _pause_before_serving(control: socket.socket) -> None:
         _run_command()
     finally:
         uvicorn["run"] = serve
+
+
+def _rehearse_model_call() -> None:
+    """Each server greets its model as it starts, and the libraries build their validators on that first call.
+
+    This call is answered in memory, and none of PowerContext's code takes part.
+    """
+    http, direct = import_module("httpx2"), import_module("pydantic_ai.direct")
+    choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": "."}}
+    usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+    reply = {"id": "0", "object": "chat.completion", "created": 1, "model": "-", "choices": [choice], "usage": usage}
+    client = http.AsyncClient(transport=http.MockTransport(lambda _: http.Response(200, json=reply)))
+    provider = import_module("pydantic_ai.providers.openai").OpenAIProvider(api_key="-", http_client=client)
+    model = import_module("pydantic_ai.models.openai").OpenAIChatModel("-", provider=provider)
+    asyncio.run(direct.model_request(model, [direct.messages.ModelRequest.user_text_prompt(".")], instrument=False))
 
 
 def _server_settings() -> dict[str, str]:
@@ -131,6 +145,9 @@ def _be_server(connection: socket.socket, log: int, tether: int, start: Callable
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_SETMASK, [])
         os.setsid()
+        if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
+            # Else every SQL statement wakes SQLite's thread too early, only for it to wait for the GIL.
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         for standard in (1, 2):
             os.dup2(log, standard)
         for descriptor in (connection.fileno(), log, tether):
