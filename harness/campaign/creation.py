@@ -11,6 +11,7 @@ from harness.campaign.store.campaign import Campaign, Setup
 from harness.campaign.store.database import Store
 from harness.catalog.documents.validation import problem_at
 from harness.catalog.documents.yaml_text import Document
+from harness.catalog.lint.preflight import check_workloads
 from harness.catalog.loading import load_catalog
 from harness.catalog.workload import Workload
 from harness.config import Config
@@ -18,7 +19,6 @@ from harness.errors import InputError, suggest
 from harness.evidence.redaction import Redactor
 from harness.execution.conditions import Conditions
 from harness.graph.freshness import Plan, Stage
-from harness.graph.preflight import check_workloads
 from harness.graph.targets import make_targets
 from harness.hosts.dialects import DIALECTS
 from harness.system.builds import Checkout, GitCommit, resolve_build

@@ -21,7 +21,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     if options.watch:
-        from harness.cli.watch import watch
+        from harness.commands.watch import watch
 
         return watch(options, terminal, run_once)
     return run_once(options, terminal)
@@ -39,7 +39,7 @@ def run_once(options: argparse.Namespace, terminal: "Terminal", executor: "Execu
     policy = Policy(options.jobs, options.force, options.failure_policy == "fail-fast")
     if options.baseline is not None:
         from harness.cli.compare import show_comparison
-        from harness.graph.baseline import baseline_targets, run_against_baseline
+        from harness.commands.baseline import baseline_targets, run_against_baseline
 
         with withdrawing_selection(options):
             baseline = baseline_targets(targets, options.baseline)

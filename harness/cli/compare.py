@@ -27,10 +27,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+    from harness.commands.compare import runs_in, write_comparison
     from harness.config import DATABASES
     from harness.evidence.ownership import refuse_users_files
     from harness.graph.acceptance import locked
-    from harness.graph.comparing import runs_in, write_comparison
     from harness.graph.summary import comparison_files, withdraw_comparison
     from harness.graph.withdrawal import OTHER_OUTPUT, withdrawing_on_failure
 

@@ -23,8 +23,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     from harness.analysis.outcome import exit_code
+    from harness.commands.rescore import rescore
     from harness.evidence.files import REPORT
-    from harness.graph.rescoring import rescore
 
     source = options.source or (
         options.output if options.output and options.output.exists() else options.config.default_output

@@ -17,7 +17,7 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
 
     targets = selected_targets(options, terminal.redactor)
     if options.baseline is not None:
-        from harness.graph.baseline import baseline_targets
+        from harness.commands.baseline import baseline_targets
 
         targets += baseline_targets(targets, options.baseline)
     plans = [plan(target, force=options.force) for target in targets]

@@ -50,7 +50,7 @@ def brought_up_to_date(
         plans = plan_or_refuse(targets, policy)
         run = _Run(plans, policy, progress)
         if stale := [each for each in plans if each.first_stage < Stage.DONE]:
-            from harness.graph.preflight import check_workloads
+            from harness.catalog.lint.preflight import check_workloads
 
             withdraw_summary(output)
             for each in stale:

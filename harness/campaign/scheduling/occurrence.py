@@ -14,11 +14,11 @@ from harness.campaign.store.claims import ClaimOnWorker, claim, finish_run, key_
 from harness.campaign.store.database import Store, StoredRow, retry
 from harness.campaign.store.lifecycle import version_of
 from harness.campaign.store.tables import INTERRUPTED, runs
+from harness.catalog.lint.preflight import check_workloads
 from harness.errors import describe
 from harness.execution.request import RunRequest
 from harness.graph.chain import Chain
 from harness.graph.freshness import Plan, Stage
-from harness.graph.preflight import check_workloads
 from harness.graph.scoring import read_evaluation
 from harness.graph.targets import Target
 from harness.graph.withdrawal import refuse_users_files_of

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from harness.analysis.changes import Comparison
 from harness.analysis.outcome import Outcome
+from harness.commands.compare import StoredRuns, write_comparison
 from harness.errors import InputError
 from harness.evidence.files import EVALUATION, HARBOR_JOBS, REPLAY, REPORT, Stamp, read_stamp, write_artifact
 from harness.evidence.ownership import recorded_digests
 from harness.execution.executors.executor import Executor
 from harness.graph.acceptance import Policy, Progress, brought_up_to_date, locked, plan_or_refuse
-from harness.graph.comparing import StoredRuns, write_comparison
 from harness.graph.freshness import Stage, plan
 from harness.graph.summary import comparison_files, summary_files, withdraw_summary, write_summary
 from harness.graph.targets import BASELINE, Target

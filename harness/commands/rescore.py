@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from harness.analysis.outcome import Attempt, Outcome
+from harness.catalog.lint.preflight import check_expectations
 from harness.catalog.loading import load_catalog
 from harness.catalog.workload import Workload
 from harness.config import DATABASES, Config
@@ -20,7 +21,6 @@ from harness.evidence.store import keep_earlier_replay
 from harness.execution.run_secrets import refuse_collisions
 from harness.graph.acceptance import Progress, locked
 from harness.graph.freshness import changes
-from harness.graph.preflight import check_expectations
 from harness.graph.scoring import write_evaluation, write_report
 from harness.graph.summary import outcome_of, summary_files, withdraw_summary, write_summary
 from harness.graph.targets import RESCORED, json_files
