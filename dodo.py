@@ -1,5 +1,10 @@
-"""The targets for `doit list`, `info` and `clean`. The commands are plugins, named in pyproject.toml."""
+"""The tasks are the stages in harness/graph/stages.py, and doit gets them from the plugins in pyproject.toml.
 
-from harness.cli.doit_plugin import task_chains
+doit reads those only in this folder. From another, `doit -f` leads here.
+"""
 
-__all__ = ["task_chains"]
+from pathlib import Path
+
+from harness.cli.doit_plugin import restart_with_plugins
+
+restart_with_plugins(Path(__file__).with_name("pyproject.toml"))

@@ -48,5 +48,6 @@ class Outcome:
 
 
 def exit_code(outcomes: Iterable[Outcome]) -> int:
+    """A skipped target is neither a pass nor a failure. With no other, nothing was tested."""
     verdicts = {outcome.verdict for outcome in outcomes}
-    return 3 if "error" in verdicts else 0 if verdicts == {"accepted"} else 1
+    return 3 if "error" in verdicts else 1 if "rejected" in verdicts else 0 if "accepted" in verdicts else 2

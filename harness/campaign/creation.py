@@ -11,15 +11,15 @@ from harness.campaign.store.campaign import Campaign, Setup
 from harness.campaign.store.database import Store
 from harness.catalog.documents.validation import problem_at
 from harness.catalog.documents.yaml_text import Document
-from harness.catalog.lint.preflight import check_workloads
 from harness.catalog.loading import load_catalog
 from harness.catalog.workload import Workload
 from harness.config import Config
 from harness.errors import InputError, suggest
 from harness.evidence.redaction import Redactor
 from harness.execution.conditions import Conditions
-from harness.graph.freshness import Plan, Stage
-from harness.graph.targets import make_targets
+from harness.graph import update
+from harness.graph.chain import Chain
+from harness.graph.targets import checked, make_targets
 from harness.hosts.dialects import DIALECTS
 from harness.system.builds import Checkout, GitCommit, resolve_build
 
@@ -73,7 +73,7 @@ def check_runnable(
     workloads: Iterable[Workload], plan: CampaignPlan, document: Document, setup: Setup, conditions: Conditions
 ) -> None:
     targets = make_targets(list(workloads), [setup.database], conditions, setup.manifest, setup.output)
-    check_workloads([Plan(target, Stage.EXECUTE, "it is planned") for target in targets])
+    update.check_runnable([Chain(target, force=True) for target in checked(targets)])
     if plan.seeds:
         try:
             conditions.agent_model(turn_workload("exploration", "Hello."))

@@ -2,56 +2,50 @@
 
 import argparse
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.cli.selection import add_selection_options, announce_server, selected_targets
+from harness.cli.selection import add_run_options, policy_of, selection_of
+from harness.errors import HarnessError
 
 if TYPE_CHECKING:
     from harness.analysis.outcome import Outcome
     from harness.analysis.trials import TrialsResult
     from harness.cli.terminal import Terminal
-    from harness.execution.executors.executor import Executor
+    from harness.commands.acceptance import AcceptanceResult
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    add_selection_options(parser)
+    add_run_options(parser)
     parser.add_argument("--watch", action="store_true", help="stay running, and redo what each edit makes stale")
 
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
-    if options.watch:
-        from harness.commands.watch import watch
+    from harness.commands.acceptance import run_acceptance
 
-        return watch(options, terminal, run_once)
-    return run_once(options, terminal)
+    selection, policy = selection_of(options, terminal), policy_of(options)
+    if not options.watch:
+        return _show_result(run_acceptance(selection, policy, terminal), options.output, terminal)
+    from harness.commands.watch import watch
+
+    with closing(watch(selection, policy, terminal, on_edit=terminal.restart_clock)) as results:
+        for result in results:
+            if isinstance(result, HarnessError):
+                terminal.error(str(result))
+            else:
+                _show_result(result, options.output, terminal)
+            terminal.announce("\nWatching for edits. Ctrl-C ends this.")
+    return 0
 
 
-def run_once(options: argparse.Namespace, terminal: "Terminal", executor: "Executor | None" = None) -> int:
-    from harness.analysis.outcome import exit_code
-    from harness.cli.failure import withdrawing_selection
-    from harness.graph.acceptance import Policy, brought_up_to_date
-    from harness.graph.summary import write_summary
-
-    terminal.restart_clock()
-    with withdrawing_selection(options):
-        targets = selected_targets(options, terminal.redactor)
-    policy = Policy(options.jobs, options.force, options.failure_policy == "fail-fast")
-    if options.baseline is not None:
+def _show_result(result: "AcceptanceResult", output: Path, terminal: "Terminal") -> int:
+    _show(result.outcomes, result.trials, output, terminal)
+    if result.comparison:
         from harness.cli.compare import show_comparison
-        from harness.commands.baseline import baseline_targets, run_against_baseline
 
-        with withdrawing_selection(options):
-            baseline = baseline_targets(targets, options.baseline)
-        compared = run_against_baseline(targets, baseline, policy, terminal, executor)
-        _show(compared.outcomes, compared.trials, options.output, terminal)
-        show_comparison(compared.comparison, options.output, terminal)
-        return max(exit_code(compared.outcomes), compared.comparison.exit_code)
-    announce_server(targets, terminal)
-    with brought_up_to_date(targets, options.output, policy, terminal, executor) as outcomes:
-        trials = write_summary(options.output, outcomes)
-    _show(outcomes, trials, options.output, terminal)
-    return exit_code(outcomes)
+        show_comparison(result.comparison, output, terminal)
+    return result.exit_code
 
 
 def _show(outcomes: "Sequence[Outcome]", trials: "TrialsResult | None", output: Path, terminal: "Terminal") -> None:

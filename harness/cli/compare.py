@@ -27,23 +27,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.commands.compare import runs_in, write_comparison
-    from harness.config import DATABASES
-    from harness.evidence.ownership import refuse_users_files
-    from harness.graph.acceptance import locked
-    from harness.graph.summary import comparison_files, withdraw_comparison
-    from harness.graph.withdrawal import OTHER_OUTPUT, withdrawing_on_failure
+    from harness.commands.compare import CompareRequest, compare_runs
 
-    output = options.output
-    with withdrawing_on_failure(output, withdraw_comparison):
-        before, after = (
-            runs_in(output / name if (name := str(source).lower()) in DATABASES and not source.exists() else source)
-            for source in (options.before, options.after)
-        )
-    with locked(output, terminal):
-        refuse_users_files(comparison_files(output), advice=OTHER_OUTPUT)
-        comparison = write_comparison(output, before, after, terminal.redactor)
-    show_comparison(comparison, output, terminal)
+    comparison = compare_runs(CompareRequest(options.before, options.after, options.output, options.config), terminal)
+    show_comparison(comparison, options.output, terminal)
     if comparison.counts["not comparable"] == len(comparison.workloads):
         raise InputError("Nothing could be compared.")
     return comparison.exit_code

@@ -5,7 +5,7 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import NoReturn
 
@@ -33,6 +33,7 @@ COMMANDS = {
     "cache": "list or prune the cached runtimes and database templates",
 }
 
+type Parse = Callable[[Sequence[str], str, Config], argparse.Namespace]
 
 _signals_received: list[int] = []  # not on the exception, which some libraries replace with one of their own
 
@@ -47,7 +48,9 @@ class _ShowVersion(argparse.Action):
         parser.exit()
 
 
-def main(arguments: Sequence[str] | None = None, program: str = "powercontext-e2e") -> NoReturn:
+def main(
+    arguments: Sequence[str] | None = None, program: str = "powercontext-e2e", parser: Parse | None = None
+) -> NoReturn:
     restart_in_utf8_mode()
     stdout = replace_standard_streams()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -57,7 +60,7 @@ def main(arguments: Sequence[str] | None = None, program: str = "powercontext-e2
     quicken_imports("pydantic_ai", "pydantic_evals")  # only a judge needs the agent framework that these would bring
     config = Config.from_environment()
     try:
-        code = _run(parse(sys.argv[1:] if arguments is None else arguments, program, config), config)
+        code = _run((parser or parse)(sys.argv[1:] if arguments is None else arguments, program, config), config)
     except KeyboardInterrupt:
         print("\nInterrupted. Finished targets are kept, and the next run does the rest.", file=sys.stderr)
         code = 128 + _signals_received[0]

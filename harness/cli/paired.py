@@ -3,28 +3,24 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from harness.cli.selection import add_selection_options, announce_server, selected_targets
+from harness.cli.selection import add_run_options, policy_of, selection_of
 
 if TYPE_CHECKING:
     from harness.cli.terminal import Terminal
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    add_selection_options(parser, paired=True)
+    add_run_options(parser, paired=True)
     parser.add_argument("--host", choices=("bub",), default="bub", help="the agent (default: %(default)s)")
 
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.cli.failure import withdrawing_selection
-    from harness.graph.acceptance import Policy, brought_up_to_date
-    from harness.graph.summary import INDEX, write_paired_summary
+    from harness.commands.paired import run_paired
+    from harness.graph.summary import INDEX
+    from harness.graph.targets import PAIRED
 
-    with withdrawing_selection(options):
-        targets = selected_targets(options, terminal.redactor)
-    announce_server(targets, terminal)
-    output = targets[0].output
-    with brought_up_to_date(targets, output, Policy(options.jobs, options.force), terminal) as outcomes:
-        result = write_paired_summary(output, outcomes)
+    outcomes, result = run_paired(selection_of(options, terminal), policy_of(options), terminal)
+    output = options.output / PAIRED
     rows = [("WORKLOAD", "OFF", "ON", "GAIN WITH POWERCONTEXT")]
     for name, each in result.workloads.items():
         off, on = (f"{arm.passed} of {arm.runs}" for arm in (each.off, each.on))

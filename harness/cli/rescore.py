@@ -22,13 +22,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.analysis.outcome import exit_code
-    from harness.commands.rescore import rescore
+    from harness.commands.rescore import RescoreRequest, rescore
     from harness.evidence.files import REPORT
 
-    source = options.source or (
-        options.output if options.output and options.output.exists() else options.config.default_output
-    )
-    output, outcomes = rescore(source, options.output, options.manifest, options.config, terminal)
-    terminal.verdicts(outcomes, output / REPORT)
-    return exit_code(outcomes)
+    rescored = rescore(RescoreRequest(options.source, options.output, options.manifest, options.config), terminal)
+    terminal.verdicts(rescored.outcomes, rescored.output / REPORT)
+    return rescored.exit_code

@@ -1,6 +1,7 @@
 """The options that choose targets, shared by the commands that run or inspect them."""
 
 import argparse
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,15 +10,14 @@ from harness.config import default_catalog, usable_cores
 
 if TYPE_CHECKING:
     from harness.cli.terminal import Terminal
-    from harness.evidence.redaction import Redactor
-    from harness.graph.targets import Target
+    from harness.commands.selection import Selection
+    from harness.graph.update import Policy
 
 MAX_TRIALS = 1000
 
 
 def add_selection_options(parser: argparse.ArgumentParser, *, paired: bool = False) -> None:
     add, category = parser.add_argument, "paired" if paired else "acceptance"
-    parser.set_defaults(paired=paired, default_category=category)
     add("--id", action="append", default=[], help="select a workload; repeatable")
     add("--category", action="append", default=[], help=f"select a category; repeatable (default: {category})")
     add(
@@ -53,8 +53,14 @@ def add_selection_options(parser: argparse.ArgumentParser, *, paired: bool = Fal
         metavar="NAME",
         help="let tasks read this variable; repeatable",
     )
-    add("--force", action="store_true", help="execute even what is fresh")
     add("--trials", type=_trials, default=1, metavar="N", help="run each workload N times (default: 1)")
+
+
+def add_run_options(parser: argparse.ArgumentParser, *, paired: bool = False) -> None:
+    """Those that select targets, and those that say how to run them."""
+    add_selection_options(parser, paired=paired)
+    add = parser.add_argument
+    add("--force", action="store_true", help="execute even what is fresh")
     if not paired:
         add("--baseline", metavar=BUILD, help="run this build too, and compare the other with it")
         add(
@@ -69,34 +75,18 @@ def add_selection_options(parser: argparse.ArgumentParser, *, paired: bool = Fal
     )
 
 
-def selected_targets(options: argparse.Namespace, redactor: "Redactor") -> "list[Target]":
-    from harness.catalog.loading import load_catalog
-    from harness.catalog.selection import select
-    from harness.execution.conditions import Conditions
-    from harness.graph.targets import make_targets
-    from harness.hosts.dialects import DIALECTS
+def selection_of(options: argparse.Namespace, terminal: "Terminal") -> "Selection":
+    from harness.commands.selection import Selection
 
-    redactor.learn("--baseline", getattr(options, "baseline", None) or "")
-    workloads = select(
-        load_catalog(options.manifest, DIALECTS, options.config),
-        options.id,
-        options.category,
-        default=options.default_category,
-    )
-    others = {"scripted_agent": options.scripted_model, "sandbox": options.sandbox, "scheduler": options.scheduler}
-    others |= {"stock": options.stock, "task_env": tuple(options.task_env)}
-    conditions = Conditions.for_build(options.powercontext, options.config, redactor, **others)
-    databases = options.database or [options.config.default_database]
-    return make_targets(
-        workloads, databases, conditions, options.manifest, options.output, trials=options.trials, paired=options.paired
-    )
+    same_names = {each.name: getattr(options, each.name) for each in fields(Selection) if each.name in options}
+    chosen = {"ids": options.id, "categories": options.category, "databases": options.database}
+    return Selection(**same_names, **chosen, redactor=terminal.redactor)
 
 
-def announce_server(targets: "list[Target]", terminal: "Terminal") -> None:
-    if url := targets[0].conditions.external_url:
-        terminal.announce(
-            f"Using the server at {url}. Each run adds a Scope titled as a test, which cannot be deleted."
-        )
+def policy_of(options: argparse.Namespace) -> "Policy":
+    from harness.graph.update import Policy
+
+    return Policy(options.jobs, options.force, getattr(options, "failure_policy", None) == "fail-fast")
 
 
 def _trials(text: str) -> int:

@@ -11,12 +11,11 @@ from harness.analysis.outcome import Outcome
 from harness.analysis.tally import Tally
 from harness.config import Config
 from harness.evidence.redaction import Redactor
+from harness.graph.progress import Progress
 from harness.report.text import printable
 
 if TYPE_CHECKING:
-    from rich.progress import Progress
-
-    from harness.graph.freshness import Plan
+    from rich.progress import Progress as Bar
 
 _COLOURS = {
     **dict.fromkeys(("accepted", "fix"), 32),
@@ -24,16 +23,15 @@ _COLOURS = {
     **dict.fromkeys(("skipped", "flaky", "inconclusive", "not comparable"), 33),
     "error": 35,
 }
-_VERBS = ("executing", "evaluating", "rendering")
 _CELL_HALF = 300
 
 
-class Terminal:
+class Terminal(Progress):
     def __init__(self, config: Config) -> None:
         self.config = config
         self.redactor = Redactor.from_environment(config.given_variables)
         self._interactive = sys.stdout.isatty() and config.setting("TERM") != "dumb"
-        self._bar: Progress | None = None
+        self._bar: Bar | None = None
         self._began = time.monotonic()
         self._lock = threading.Lock()
 
@@ -57,9 +55,6 @@ class Terminal:
             )
             self._bar.add_task("", total=stale)
             self._bar.start()
-
-    def started(self, plan: "Plan") -> None:
-        self.announce(f"{_VERBS[plan.first_stage]:<10} {plan.target.name}: {plan.reason}")
 
     def finished(self, outcome: Outcome) -> None:
         if bar := self._bar:

@@ -8,13 +8,19 @@ from typing import TYPE_CHECKING
 
 from harness.analysis.changes import Comparison
 from harness.analysis.outcome import Attempt
+from harness.config import DATABASES, Config
 from harness.errors import InputError
-from harness.evidence.files import EVALUATION, REPLAY, Stamp, read_stamp
+from harness.evidence.files import EVALUATION, REPLAY, Stamp
+from harness.evidence.ownership import refuse_users_files
 from harness.evidence.redaction import Redactor
-from harness.graph.inputs import evaluation_inputs
+from harness.graph.chain import Chain
+from harness.graph.progress import QUIET, Progress
+from harness.graph.stages import EVALUATE
 from harness.graph.stamped import ensure_pages, ensure_result
-from harness.graph.summary import COMPARISON, COMPARISON_PAGES, withdraw_comparison
-from harness.graph.targets import json_files
+from harness.graph.summary import COMPARISON, COMPARISON_PAGES, comparison_files, withdraw_comparison
+from harness.graph.targets import StoredTarget, json_files
+from harness.graph.update import locked
+from harness.graph.withdrawal import OTHER_OUTPUT, withdrawing_on_failure
 from harness.hosts.dialects import lowered
 from harness.plumbing.digests import digest_of, file_sha256
 
@@ -40,7 +46,30 @@ class StoredRuns:
         return digest_of([self.name, [(path.parent.name, file_sha256(path)) for path in files], [*self.errors.items()]])
 
 
-def runs_in(source: Path) -> StoredRuns:
+@dataclass(frozen=True)
+class CompareRequest:
+    """Each side is an output folder, a replay, or the name of a database under `output`."""
+
+    before: Path
+    after: Path
+    output: Path | None = None
+    config: Config = field(default_factory=Config.from_environment)
+
+
+def compare_runs(request: CompareRequest, progress: Progress = QUIET) -> Comparison:
+    """Writes the comparison's pages to the output folder. A regression is what `before` had and `after` has lost."""
+    config, output = request.config, request.output or request.config.default_output
+    with withdrawing_on_failure(output, withdraw_comparison):
+        before, after = (
+            _runs_in(output / name if (name := str(source).lower()) in DATABASES and not source.exists() else source)
+            for source in (request.before, request.after)
+        )
+    with locked(output, progress):
+        refuse_users_files(comparison_files(output), advice=OTHER_OUTPUT)
+        return write_comparison(output, before, after, config, Redactor.from_environment(config.given_variables))
+
+
+def _runs_in(source: Path) -> StoredRuns:
     if not source.exists():
         raise InputError(f"{source}: no such file or folder. Name an output folder, or one database's folder in it.")
     replays = sorted(path for path in json_files(source) if path.name == REPLAY) if source.is_dir() else [source]
@@ -49,19 +78,21 @@ def runs_in(source: Path) -> StoredRuns:
     return StoredRuns(str(source), replays)
 
 
-def write_comparison(output: Path, before: StoredRuns, after: StoredRuns, redactor: Redactor) -> Comparison:
+def write_comparison(
+    output: Path, before: StoredRuns, after: StoredRuns, config: Config, redactor: Redactor
+) -> Comparison:
     def work_out() -> Comparison:
         from harness.analysis.comparison import compare
 
         withdraw_comparison(output)
-        return compare(_read(before, redactor), _read(after, redactor))
+        return compare(_read(before, config, redactor), _read(after, config, redactor))
 
     comparison, seal = ensure_result(output / COMPARISON, f"{before.digest} {after.digest}", Comparison, work_out)
     ensure_pages(output, COMPARISON_PAGES, seal, lambda: {"comparison": comparison})
     return comparison
 
 
-def _read(stored_runs: StoredRuns, redactor: Redactor) -> "Side":
+def _read(stored_runs: StoredRuns, config: Config, redactor: Redactor) -> "Side":
     from harness.analysis.comparison import Side
     from harness.evidence.reading import read_replay
 
@@ -73,7 +104,7 @@ def _read(stored_runs: StoredRuns, redactor: Redactor) -> "Side":
         trials = found[replay.task.id + Attempt(arm=replay.arm).suffix, replay.environment.database]
         if attempt.trial in trials:
             raise InputError(f"{stored_runs.name}: holds two runs of '{replay.task.id}'. Name a folder inside it.")
-        run = _scored(path, stored, redactor)
+        run = _scored(path, stored, config, redactor)
         expectations = None if isinstance(run, str) else run.scored_by["expectations"]
         trials[attempt.trial] = ((stored.stamp and stored.stamp.inputs, expectations), run)
     runs = {key: _like_the_first(trials) for key, trials in found.items()}
@@ -92,22 +123,22 @@ def _like_the_first(trials: "dict[int, tuple[object, Run | str]]") -> "Trials":
     return next((run for run in runs if isinstance(run, str)), [run for run in runs if not isinstance(run, str)])
 
 
-def _scored(path: Path, stored: "StoredReplay", redactor: Redactor) -> "Run | str":
+def _scored(path: Path, stored: "StoredReplay", config: Config, redactor: Redactor) -> "Run | str":
     """The evaluation beside the replay, or a new one where that applies the same expectations with today's code."""
     from harness.analysis.comparable import Run
-    from harness.evaluation.arms import evaluate_arm
-    from harness.evaluation.evaluator import evaluate
     from harness.graph.scoring import read_evaluation
 
-    workload = lowered(stored.replay.task)
-    replay, beside = stored.replay, path.with_name(EVALUATION)
-    inputs = evaluation_inputs(stored.stamp.seal if stored.stamp else "unstamped", workload.expectations_digest, None)
+    replay = redactor.model(stored.replay)  # another tool may have written it
+    workload = lowered(replay.task, config)
+    chain = Chain(StoredTarget(path.parent.name, path.parent, workload, replay, config, redactor))
+    rule = chain.rules[EVALUATE]
+    inputs = rule.inputs()
     if stored.stamp and path.name == REPLAY:
-        stamp = read_stamp(beside)
-        if not (isinstance(stamp, Stamp) and stamp.inputs["replay"] == inputs["replay"]):
-            return f"{beside} is missing or out of date. Run acceptance or rescore."
+        if not (
+            isinstance(stamp := rule.stamp, Stamp) and stamp.inputs["replay"] in (stored.stamp.seal, inputs["replay"])
+        ):
+            return f"{rule.path} is missing or out of date. Run acceptance or rescore."
         if stamp.inputs["evaluator"] == inputs["evaluator"] or stamp.inputs["expectations"] != inputs["expectations"]:
             return Run(read_evaluation(path.parent), workload, stamp.inputs)
         inputs["judge"] = stamp.inputs["judge"]
-    safe = redactor.model(replay)  # another tool may have written it
-    return Run((evaluate_arm if replay.arm else evaluate)(safe, lowered(safe.task), rescored=True), workload, inputs)
+    return Run(chain.evaluate(), workload, inputs)

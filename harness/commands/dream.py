@@ -15,16 +15,14 @@ from harness.dream.experiments.sheet import read_sheets, review_sheet
 from harness.dream.fixture import BUILT_IN_FIXTURES, load_fixtures
 from harness.dream.reporting import EXPERIMENT_REPORTS, write_experiment_reports
 from harness.dream.running import run_fixtures
-from harness.dream.targets import DreamTarget, lock_and_purge
+from harness.dream.targets import DREAM_DATABASES, DreamTarget, lock_and_purge
 from harness.errors import InputError, suggest
 from harness.evidence.files import REPORT, withdraw
 from harness.evidence.ownership import refuse_users_files
 from harness.evidence.redaction import Redactor
 from harness.execution.conditions import Conditions
-from harness.graph.acceptance import Progress
+from harness.graph.progress import Progress
 from harness.graph.withdrawal import withdrawing_on_failure
-
-_DATABASES = ["sqlite", "seekdb"]
 
 
 @dataclass(frozen=True)
@@ -50,8 +48,8 @@ class Dreams:
         with withdrawing_on_failure(self.output, lambda output: withdraw(output / REPORT)):
             chosen = select(load_fixtures(fixtures or BUILT_IN_FIXTURES), ids, categories, default="dream")
             databases = list(dict.fromkeys(databases or [self.config.default_database]))
-            for database in set(databases).difference(_DATABASES):
-                raise InputError(f"Dream fixtures do not run on '{database}'. {suggest(database, _DATABASES)}")
+            for database in set(databases).difference(DREAM_DATABASES):
+                raise InputError(f"Dream fixtures do not run on '{database}'. {suggest(database, DREAM_DATABASES)}")
             conditions = self._conditions()
             if url := conditions.external_url:
                 if len(databases) > 1:

@@ -1,4 +1,4 @@
-"""Scores stored replays again. It never starts a server, an agent or a model."""
+"""Scores stored replays again: the graph, with execution forbidden. It never starts a server, an agent or a model."""
 
 import filecmp
 import os
@@ -6,42 +6,67 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from harness.analysis.outcome import Attempt, Outcome
-from harness.catalog.lint.preflight import check_expectations
+from harness.analysis.outcome import Attempt, Outcome, exit_code
+from harness.catalog.lint.preflight import refuse_problems
+from harness.catalog.lint.review import contradictions
 from harness.catalog.loading import load_catalog
 from harness.catalog.workload import Workload
 from harness.config import DATABASES, Config
 from harness.errors import InputError
-from harness.evidence.files import EVALUATION, REPLAY, Stamp, read_stamp, write_artifact, write_unstamped
+from harness.evidence.files import JUDGEMENTS, REPLAY, Stamp, read_stamp, write_artifact, write_unstamped
 from harness.evidence.ownership import refuse_users_files
 from harness.evidence.reading import StoredReplay, read_replay
 from harness.evidence.redaction import Redactor
 from harness.evidence.stamps import stamp_of
 from harness.evidence.store import keep_earlier_replay
+from harness.execution.judge import Judge
 from harness.execution.run_secrets import refuse_collisions
-from harness.graph.acceptance import Progress, locked
-from harness.graph.freshness import changes
-from harness.graph.scoring import write_evaluation, write_report
-from harness.graph.summary import outcome_of, summary_files, withdraw_summary, write_summary
-from harness.graph.targets import RESCORED, json_files
+from harness.graph.chain import Chain
+from harness.graph.progress import QUIET, Progress
+from harness.graph.reasons import what_changed
+from harness.graph.stages import EVALUATE
+from harness.graph.summary import summary_files, withdraw_summary, write_summary
+from harness.graph.targets import RESCORED, StoredTarget, json_files
+from harness.graph.tasks import run_rules
+from harness.graph.update import locked
 from harness.graph.withdrawal import OTHER_OUTPUT, report_files, withdraw_reports, withdrawing_on_failure
 from harness.hosts.dialects import DIALECTS, lowered
 from harness.plumbing.cores import on_every_core
 
 
-def rescore(
-    source: Path, output: Path | None, manifest: Path | None, config: Config, progress: Progress
-) -> tuple[Path, list[Outcome]]:
-    """Returns the folder that was written to, and each replay's outcome."""
+@dataclass(frozen=True)
+class RescoreRequest:
+    source: Path | None = None
+    """A replay, or a folder of them. The default is the output folder."""
+    output: Path | None = None
+    """Where the reports go. The default is beside each replay."""
+    manifest: Path | None = None
+    config: Config = field(default_factory=Config.from_environment)
+
+
+@dataclass(frozen=True)
+class Rescored:
+    output: Path
+    outcomes: list[Outcome]
+
+    @property
+    def exit_code(self) -> int:
+        return exit_code(self.outcomes)
+
+
+def rescore(request: RescoreRequest, progress: Progress = QUIET) -> Rescored:
+    """Brings the reports of stored replays up to date."""
+    output, manifest, config = request.output, request.manifest, request.config
+    source = request.source or (output if output and output.exists() else config.default_output)
     if source.is_file():
         output = output or (source.parent if source.name == REPLAY else config.default_output / RESCORED / source.stem)
-        return output, [_rescore_file(source, output, manifest, config, progress)]
+        return Rescored(output, [_rescore_file(source, output, manifest, config, progress)])
     with withdrawing_on_failure(output, withdraw_summary) if output else nullcontext():
         replays = _replays_in(source)
     output = output or (source if replays[0].name == REPLAY else config.default_output / RESCORED)
     scorer = _Scorer(config, manifest, _output_root(output), follows_catalog=True)
     with locked(scorer.root, progress):
-        return output, _rescore_folder(source, replays, output, scorer)
+        return Rescored(output, _rescore_folder(source, replays, output, scorer))
 
 
 def _rescore_file(source: Path, output: Path, manifest: Path | None, config: Config, progress: Progress) -> Outcome:
@@ -64,8 +89,7 @@ def _rescore_folder(source: Path, replays: list[Path], output: Path, scorer: "_S
     summary = summary_files(output, map(Attempt.of_folder, places)) if has_summary else []
     files = (file for path, place in zip(replays, places, strict=True) for file in _files_for(path, output / place))
     refuse_users_files([*summary, *files], advice=OTHER_OUTPUT)
-    if has_summary:
-        withdraw_summary(output)
+    scorer.summary_to_withdraw = output if has_summary else None
 
     def score(replay: tuple[Path, str]) -> Outcome:
         path, place = replay
@@ -79,7 +103,7 @@ def _rescore_folder(source: Path, replays: list[Path], output: Path, scorer: "_S
             )
 
     outcomes = on_every_core(score, list(zip(replays, places, strict=True)))
-    if all(outcome.work == "none" for outcome in outcomes):
+    if all(outcome.work == "none" and outcome.verdict == "error" for outcome in outcomes):
         raise InputError("\n".join(dict.fromkeys(outcome.headline for outcome in outcomes)))
     if len({(outcome.workload, outcome.database, outcome.attempt) for outcome in outcomes}) < len(outcomes):
         outcomes = [replace(outcome, workload=place) for outcome, place in zip(outcomes, places, strict=True)]
@@ -120,6 +144,8 @@ class _Scorer:
     root: Path
     follows_catalog: bool
     """In a folder, a replay is scored by the current version of the manifest that it was run from."""
+    summary_to_withdraw: Path | None = None
+    """The folder whose summary goes before the first report is made again."""
     _catalogs: dict[str, dict[str, Workload] | InputError] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -141,14 +167,19 @@ class _Scorer:
 
     def score(self, path: Path, stored: StoredReplay, workload: Workload, output: Path, place: str) -> Outcome:
         folder = output / place
-        stored = self._placed(path, stored, folder)
-        earlier = read_stamp(folder / EVALUATION) if self.root is not output else None
-        withdraw_reports(folder)
-        evaluation = write_evaluation(folder, stored, workload, self.config, self.redactor, rescored=True)
-        if earlier and not (isinstance(earlier, Stamp) and earlier.notes["verdict"] == evaluation.notes["verdict"]):
+        replay, judge = self._placed(path, stored, folder).replay, Judge.of(workload, self.config)
+        chain = Chain(StoredTarget(place, folder, workload, replay, self.config, self.redactor, judge))
+        earlier = chain.rules[EVALUATE].stamp
+        if chain.due and self.summary_to_withdraw:
+            withdraw_summary(self.summary_to_withdraw)
+            self.summary_to_withdraw = None
+        chain.withdraw_stale_reports()
+        run_rules(chain.to_run, lambda rule: bool(chain.make(rule)))
+        outcome = chain.outcome()
+        assert outcome
+        if self.root is not output and not (isinstance(earlier, Stamp) and earlier.notes["verdict"] == outcome.verdict):
             withdraw_summary(self.root)  # it covers targets that this command does not, and now shows this one wrongly
-        write_report(folder, evaluation)
-        return outcome_of(workload.id, stored.replay.environment.database, place, evaluation, "evaluated")
+        return outcome
 
     def withdraw(self, folder: Path) -> None:
         """Takes away the reports of a replay that could not be scored, and the summary that shows them."""
@@ -168,6 +199,8 @@ class _Scorer:
                 write_artifact(copy, content)
             else:
                 write_unstamped(folder, {REPLAY: content})
+        if folder != path.parent and isinstance(read_stamp(judgements := path.with_name(JUDGEMENTS)), Stamp):
+            write_artifact(folder / JUDGEMENTS, judgements.read_bytes())
         return stored
 
     def _catalog(self, path: Path) -> dict[str, Workload]:
@@ -184,8 +217,8 @@ class _Scorer:
 
     def _if_it_fits(self, workload: Workload, path: Path, stored: StoredReplay) -> Workload:
         # Without a stamp the checks themselves compare the checksum and the queries.
-        if stored.stamp and (changed := changes(stored.stamp.inputs, workload.execution_inputs)):
+        if stored.stamp and (changed := what_changed(stored.stamp.inputs, workload.execution_inputs)):
             raise InputError(f"{path}: no longer fits {workload.path}: {changed}. Run acceptance to collect it again.")
-        check_expectations(workload)
+        refuse_problems(contradictions(workload))
         refuse_collisions(self.redactor, [workload])
         return workload

@@ -1,62 +1,64 @@
-"""`acceptance --watch`: keeps the server and fork servers warm, and redoes what each edit makes stale."""
+"""Keeps the server and fork servers warm, and redoes what each edit makes stale."""
 
-import argparse
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import watchfiles
 
-from harness.cli.failure import withdrawing_selection
-from harness.cli.selection import selected_targets
-from harness.cli.terminal import Terminal
+from harness.commands.acceptance import AcceptanceResult, run_acceptance
+from harness.commands.selection import Selection
 from harness.errors import HarnessError
 from harness.execution.executors.executor import Executor, open_executor
+from harness.graph.inputs import inputs_and_code
 from harness.graph.targets import Target
+from harness.graph.update import Policy, Progress
 from harness.system.builds import PLUGIN_FOLDER, Build, Checkout
-
-type RunOnce = Callable[[argparse.Namespace, Terminal, Executor], int]
 
 _QUIET_MILLISECONDS = 30  # an editor's save is several events
 
 
-def watch(options: argparse.Namespace, terminal: Terminal, run_once: RunOnce) -> int:
-    """Ends only when it is interrupted."""
-    with withdrawing_selection(options):
-        targets = selected_targets(options, terminal.redactor)
+def watch(
+    selection: Selection, policy: Policy, progress: Progress, on_edit: Callable[[], None]
+) -> Generator[AcceptanceResult | HarnessError]:
+    """Runs acceptance now and after each edit, and yields each result or refusal. It never ends by itself."""
+    with selection.withdrawn_on_failure():
+        targets = selection.targets()
     with ExitStack() as stack:
         executors: dict[Build | None, Executor] = {}
-        for _ in _now_and_after_each_edit(options, targets):
+        for _ in _now_and_after_each_edit(selection, targets):
+            on_edit()
             try:
-                with withdrawing_selection(options):
-                    targets[:] = selected_targets(options, terminal.redactor)
+                with selection.withdrawn_on_failure():
+                    targets[:] = replace(selection).targets()  # a copy reads the catalog and a checkout again
                     conditions = targets[0].conditions
                     if conditions.build not in executors:
                         stack.close()  # the checkout changed, and its server with it
-                        opened = open_executor(conditions, terminal.announce, hidden=[options.manifest, options.output])
+                        opened = open_executor(
+                            conditions,
+                            progress.announce,
+                            inputs_and_code,
+                            hidden=[selection.manifest, selection.folder],
+                        )
                         executors = {conditions.build: stack.enter_context(opened)}
                         executors[conditions.build].warm_up()
                 # The build is passed on as resolved here, so that a newer edit cannot be taken for what is running.
-                run_once(
-                    argparse.Namespace(**vars(options) | {"powercontext": conditions.build}),
-                    terminal,
-                    executors[conditions.build],
-                )
-                options.force = False
+                pinned = replace(selection, powercontext=conditions.build)
+                yield run_acceptance(pinned, policy, progress, executors[conditions.build])
+                policy = replace(policy, force=False)
             except HarnessError as error:
-                terminal.error(str(error))
-            terminal.announce("\nWatching for edits. Ctrl-C ends this.")
-    return 0
+                yield error
 
 
-def _now_and_after_each_edit(options: argparse.Namespace, targets: list[Target]) -> Iterator[None]:
-    output, is_source = options.output.resolve(), watchfiles.DefaultFilter()
+def _now_and_after_each_edit(selection: Selection, targets: list[Target]) -> Iterator[None]:
+    output, is_source = selection.folder.resolve(), watchfiles.DefaultFilter()
 
     def matters(change: watchfiles.Change, path: str) -> bool:
         return is_source(change, path) and not Path(path).is_relative_to(output)
 
     while True:
-        folders = _folders(options.manifest, targets)
+        folders = _folders(selection.manifest, targets)
         batches = watchfiles.watch(
             *folders, watch_filter=matters, step=_QUIET_MILLISECONDS, rust_timeout=200, yield_on_timeout=True
         )
@@ -65,7 +67,7 @@ def _now_and_after_each_edit(options: argparse.Namespace, targets: list[Target])
         for changes in batches:
             if changes:
                 yield
-                if _folders(options.manifest, targets) != folders:
+                if _folders(selection.manifest, targets) != folders:
                     break
 
 

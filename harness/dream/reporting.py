@@ -6,7 +6,6 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harness import stage_code
 from harness.analysis.outcome import Outcome
 from harness.dream.bundles.bundle import Bundle
 from harness.dream.bundles.records import Cost, digest
@@ -14,6 +13,7 @@ from harness.dream.bundles.replay import coverage
 from harness.dream.experiments.decision import ARMS, ExperimentResult, Proposal
 from harness.evidence.files import REPORT, fresh_stamp, write_artifacts, write_page
 from harness.evidence.stamps import stamped_json, stamped_page
+from harness.graph.code import roots
 from harness.plumbing.digests import digest_of
 from harness.report.document import Report, Section
 
@@ -216,4 +216,4 @@ def _decision(name: str, comparison: ExperimentResult) -> dict[str, Any]:
 
 def _inputs(results: object, bundles: Mapping[str, Bundle]) -> dict[str, str]:
     recorded = digest_of([results, [bundle.bundle_id for bundle in bundles.values()]])
-    return {"results": recorded, "code": stage_code.RENDER_DREAM.digest}
+    return {"results": recorded, "code": roots.RENDER_DREAM.digest}

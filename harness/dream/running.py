@@ -10,46 +10,44 @@ from harness.dream.bundles.store import BUNDLE, bundle_files, read_bundle
 from harness.dream.providers import if_providers_held
 from harness.dream.recording.ledger import CALLS_PER_ATTEMPT, Ledger
 from harness.dream.reporting import write_run_report
-from harness.dream.targets import DreamTarget, execute, lock_and_purge
+from harness.dream.targets import RECORD_DREAM, DreamTarget, lock_and_purge, record_stale
 from harness.evidence.files import REPORT, withdraw
 from harness.evidence.ownership import refuse_users_files
-from harness.graph.acceptance import Progress
+from harness.graph.progress import Progress
+from harness.graph.rules import Rule
 from harness.graph.withdrawal import OTHER_OUTPUT
 from harness.plumbing.cache import Announce
 
 
 def run_fixtures(targets: Sequence[DreamTarget], output: Path, progress: Progress, *, force: bool) -> list[Outcome]:
     with lock_and_purge(output, progress):
-        stale = [(each, reason) for each in targets if (reason := "--force was given" if force else _why_stale(each))]
+        rules = {each.name: each.rule(RECORD_DREAM, force=force) for each in targets}
+        ignored = {name: rule.why_ignored for name, rule in rules.items() if rule.why_ignored}
         failures = {}
-        if stale:
-            bundles_due = (file for target, _ in stale for file in bundle_files(target.path.parent))
+        if stale := {rule: reason for rule in rules.values() if not rule.why_ignored and (reason := rule.why_stale())}:
+            bundles_due = (file for rule in stale for file in bundle_files(rule.target.folder))
             refuse_users_files([output / REPORT, *bundles_due], advice=OTHER_OUTPUT)
             withdraw(output / REPORT)
             failures = _record(stale, progress.announce)
-        executed = {target.name for target, _ in stale}
-        bundles = {each.name: read_bundle(each.path) for each in targets if each.name not in failures}
+        unscored = ignored | failures
+        bundles = {name: read_bundle(rule.path) for name, rule in rules.items() if name not in unscored}
         outcomes = [
-            Outcome(each.fixture.id, each.database, "error", failures[each.name])
-            if each.name in failures
-            else _outcome(each, bundles[each.name], executed=each.name in executed)
+            _outcome(each, bundles[each.name], executed=rules[each.name] in stale)
+            if each.name in bundles
+            else Outcome(
+                each.fixture.id, each.database, "skipped" if each.name in ignored else "error", unscored[each.name]
+            )
             for each in targets
         ]
         write_run_report(output, outcomes, bundles)
         return outcomes
 
 
-def _why_stale(target: DreamTarget) -> str | None:
-    if reason := target.why_stale():
-        return reason
-    return "the last run ended in an error" if read_bundle(target.path).attempts[0].result.error_code else None
-
-
-def _record(stale: Sequence[tuple[DreamTarget, str]], announce: Announce) -> dict[str, str]:
+def _record(stale: dict[Rule[DreamTarget], str], announce: Announce) -> dict[str, str]:
     from harness.dream.recording.recorder import Recorder, Treatment
     from harness.execution.executors.local import LocalExecutor
 
-    conditions = stale[0][0].conditions
+    conditions = next(iter(stale)).target.conditions
 
     def record(target: DreamTarget) -> Bundle:
         with executor.servers.for_one_run(target.database) as provided:
@@ -58,7 +56,7 @@ def _record(stale: Sequence[tuple[DreamTarget, str]], announce: Announce) -> dic
             return if_providers_held(recorder.record(Treatment("dream-run", ledger)), provided.model_calls)
 
     with LocalExecutor(conditions, announce) as executor:
-        return execute(stale, record, executor, announce)
+        return record_stale(stale, record, announce)
 
 
 def _outcome(target: DreamTarget, bundle: Bundle, *, executed: bool) -> Outcome:

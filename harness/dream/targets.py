@@ -1,26 +1,24 @@
 """Dream targets in the graph: one fixture on one database, fresh while its bundle's stamp matches its inputs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from harness import stage_code
 from harness.dream.bundles.bundle import Bundle
-from harness.dream.bundles.store import BUNDLE, erase_expired_payloads, store_bundle
+from harness.dream.bundles.store import BUNDLE, erase_expired_payloads, read_bundle, store_bundle
 from harness.dream.fixture import Fixture
 from harness.errors import describe
-from harness.evidence.files import Unusable, read_stamp
+from harness.evidence.files import Stamp
 from harness.execution.conditions import Conditions
-from harness.graph.acceptance import Progress, locked
-from harness.graph.freshness import changes
+from harness.graph.code import roots
+from harness.graph.inputs import server_inputs, why_forced
+from harness.graph.rules import Rule, Stage
+from harness.graph.update import Progress, locked
 from harness.plumbing.cache import Announce
 
-if TYPE_CHECKING:
-    from harness.execution.executors.local import LocalExecutor
-
+DREAM_DATABASES = ["sqlite", "seekdb"]
 FIXTURE_INPUT = "the fixture"
 
 
@@ -36,58 +34,52 @@ class DreamTarget:
         return f"{self.database}/{self.fixture.id}"
 
     @property
-    def path(self) -> Path:
-        return self.output / self.name / BUNDLE
+    def folder(self) -> Path:
+        return self.output / self.name
 
     @cached_property
     def inputs(self) -> dict[str, str]:
-        return {
-            FIXTURE_INPUT: self.fixture.digest,
-            **self.conditions.server_inputs(self.database),
-            "the recorder's code": stage_code.record_dream(self.database).digest,
-        }
+        return {FIXTURE_INPUT: self.fixture.digest, **server_inputs(self.conditions, self.database)}
 
-    def why_stale(self) -> str | None:
-        if self.conditions.external_url:
-            return "an external server's build cannot be verified"
-        if isinstance(stamp := read_stamp(self.path), Unusable):
-            return f"{BUNDLE} is {stamp.value}"
-        return changes(stamp.inputs, self.inputs)
+    def rule(self, stage: "Stage[DreamTarget]", *, force: bool = False) -> "Rule[DreamTarget]":
+        return Rule(stage, self, forced=why_forced(self.conditions, force=force))
 
 
-def execute(
-    stale: Sequence[tuple[DreamTarget, str]],
-    record: Callable[[DreamTarget], Bundle],
-    executor: "LocalExecutor",
-    announce: Announce,
+def _ended_in_an_error(target: DreamTarget, _: Stamp) -> str | None:
+    return (
+        "the last run ended in an error" if read_bundle(target.folder / BUNDLE).attempts[0].result.error_code else None
+    )
+
+
+RECORD_ONCE = Stage[DreamTarget](
+    "dream",
+    BUNDLE,
+    inputs=lambda target: target.inputs,
+    code=lambda target: {"the recorder's code": roots.record_dream(target.database)},
+    sources=lambda target: {target.fixture.path: [FIXTURE_INPUT]},
+)
+RECORD_DREAM = replace(RECORD_ONCE, objection=_ended_in_an_error)
+
+
+def record_stale(
+    stale: Mapping[Rule[DreamTarget], str], record: Callable[[DreamTarget], Bundle], announce: Announce
 ) -> dict[str, str]:
     """Records each target, and returns why any could not be. One at a time, as PowerContext runs its Dreams."""
-    from harness.graph.schedule import run_tasks
+    from harness.graph.tasks import run_rules
 
     failures = {}
 
-    def work(target: DreamTarget, reason: str) -> None:
-        if executor.closed:
-            return
-        announce(f"{'executing':<10} {target.name}: {reason}")
+    def make(rule: Rule[DreamTarget]) -> bool:
+        target = rule.target
+        announce(f"{'executing':<10} {target.name}: {stale[rule]}")
         try:
-            inputs = target.inputs  # before the work starts
-            store_bundle(target.path.parent, record(target), inputs)
+            inputs = rule.inputs()  # before the work starts
+            rule.record(store_bundle(target.folder, record(target), inputs))
         except Exception as error:
             failures[target.name] = target.conditions.redactor.text(describe(error))
+        return target.name not in failures
 
-    names = [f"dream:{target.name}" for target, _ in stale]
-    tasks = (
-        {
-            "name": names[number],
-            "actions": [(work, [target, reason])],
-            "targets": [str(target.path)],
-            "task_dep": names[max(number - 1, 0) : number],
-            "io": {"capture": False},
-        }
-        for number, (target, reason) in enumerate(stale)
-    )
-    run_tasks(tasks, 1)
+    run_rules(list(stale), make)
     return failures
 
 

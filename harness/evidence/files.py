@@ -1,7 +1,7 @@
 """Artifact files. Each is written whole or not at all, carries a stamp, and never takes the place of a user's file."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -17,8 +17,10 @@ from harness.evidence.stamps import stamped_json, stamped_page
 from harness.evidence.stamps import take_stamp as take_stamp
 
 REPLAY = "replay.json"
+JUDGEMENTS = "judgements.json"
 EVALUATION = "eval-report.json"
 REPORT = "report.md"
+BUNDLE = "bundle.json"
 HARBOR_JOBS = "harbor-jobs"
 HISTORY = "history"
 
@@ -49,7 +51,7 @@ def write_artifacts(folder: Path, files: Mapping[str, bytes], known: Collection[
     refuse_users_files(_differing(folder, files), known=known)
     for name, content in files.items():
         write_atomically(folder / name, content)
-        if is_ours(withdrawn := _withdrawn(folder / name)):
+        if is_ours(withdrawn := withdrawn_path(folder / name)):
             withdrawn.unlink()
 
 
@@ -67,7 +69,7 @@ def write_atomically(path: Path, content: bytes) -> None:
     Writers hold the output folder's lock, so a fixed name is safe, and the next write clears a killed one's.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.powercontext.partial")
+    partial = partial_path(path)
     try:
         partial.unlink(missing_ok=True)
         with partial.open("xb") as file:
@@ -86,7 +88,7 @@ def withdraw(path: Path) -> None:
     if not is_ours(path):
         return
     with suppress(FileNotFoundError):  # the workers of a rescore may race for the summary
-        if os.path.lexists(withdrawn := _withdrawn(path)) and not is_ours(withdrawn):
+        if os.path.lexists(withdrawn := withdrawn_path(path)) and not is_ours(withdrawn):
             path.unlink()
         else:
             path.replace(withdrawn)
@@ -94,23 +96,18 @@ def withdraw(path: Path) -> None:
 
 def restore(path: Path) -> bool:
     """Puts a withdrawn file back in its empty place, and returns whether it did."""
-    if can_restore := not os.path.lexists(path) and is_ours(_withdrawn(path)):
-        _withdrawn(path).replace(path)
+    if can_restore := not os.path.lexists(path) and is_ours(withdrawn_path(path)):
+        withdrawn_path(path).replace(path)
     return can_restore
-
-
-def remove_artifacts(paths: Iterable[Path], *, dry_run: bool = False) -> list[Path]:
-    """Removes those that exist, or none of them if one is the user's. Returns them."""
-    present = [path for path in paths if os.path.lexists(path)]
-    refuse_users_files(present)
-    for path in () if dry_run else present:
-        path.unlink()
-    return present
 
 
 def _differing(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
     return [folder / name for name, content in files.items() if not is_start_of(folder / name, content)]
 
 
-def _withdrawn(path: Path) -> Path:
+def partial_path(path: Path) -> Path:
+    return path.with_name(f".{path.name}.powercontext.partial")
+
+
+def withdrawn_path(path: Path) -> Path:
     return path.with_name(f".{path.name}.withdrawn")

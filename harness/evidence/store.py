@@ -17,6 +17,7 @@ from harness.plumbing.digests import file_sha256
 
 # Counted apart, so that no run of failures can push out a complete replay.
 KEPT = {"complete": 3, "failed": 2}
+_OTHER_HISTORY = re.compile(r"\d{8}T\d+(-[0-9a-f]+\.unverified)?\.json")  # Dream's bundles, and what was cut short
 _PARTIAL_JOB = re.compile(r"\.\d{8}T\d+-[0-9a-f]+\.partial")
 
 
@@ -54,6 +55,13 @@ def keep_unverified(path: Path) -> None:
     """Copies a file that no seal vouches for to the history, where it stays for good."""
     name = f"{time.strftime('%Y%m%dT%H%M%S', time.gmtime())}-{secrets.token_hex(3)}.unverified{path.suffix}"
     write_artifact(path.parent / HISTORY / name, path.read_bytes())
+
+
+def earlier_runs(folder: Path) -> list[Path]:
+    """The files in the history and Harbor's job folders, as far as they are as the harness left them."""
+    history = [path for kind in KEPT for path in (folder / HISTORY).glob(f"*.{kind}.json") if _is_as_kept(path, kind)]
+    history += [path for path in (folder / HISTORY).glob("*") if _OTHER_HISTORY.fullmatch(path.name) and is_ours(path)]
+    return [*history, *filter(_is_our_job, (folder / HARBOR_JOBS).glob("*"))]
 
 
 def _prune(folder: Path, current_run: str) -> None:

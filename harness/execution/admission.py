@@ -20,3 +20,8 @@ def check_models_and_secrets(conditions: Conditions, workloads: Sequence[Workloa
             conditions.host_settings(workload).providers()
     if not conditions.external_url:
         server_routes(conditions.config)
+
+
+def why_skipped(workload: Workload, conditions: Conditions) -> str | None:
+    """What the workload needs that these conditions cannot give. Such a target is not run, and is never a pass."""
+    return None

@@ -1,4 +1,4 @@
-"""The optional judge of `expected_answer`. Its results are stored in the replay, against what it judged."""
+"""The optional judge of `expected_answer`. Its results are stored beside the replay, against what it judged."""
 
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
@@ -47,9 +47,7 @@ class Judge:
                 earlier = judgements.get(subject := judged_subject(step, answer))
                 if not (earlier and self.made(earlier)):
                     judgements[subject] = self._ask(subject, step, answer)
-        if tuple(judgements.values()) == replay.judgements:
-            return replay
-        return _with_judgements(replay, tuple(judgements.values()), self)
+        return with_judgements(replay, tuple(judgements.values()))
 
     def _ask(self, subject: str, step: "Step", expected: str) -> "Judgement":
         from pydantic_evals.evaluators.llm_as_a_judge import judge_input_output_expected
@@ -69,7 +67,7 @@ class Judge:
 def as_judged_by(judge: Judge | None, replay: "Replay") -> "Replay":
     """The replay without any other judge's judgements."""
     own = tuple(each for each in replay.judgements if judge and judge.made(each))
-    return replay if own == replay.judgements else _with_judgements(replay, own, judge)
+    return replay if own == replay.judgements else with_judgements(replay, own)
 
 
 def graded[Grading](model: str, config: Config, ask: "Callable[[Model], Coroutine[Any, Any, Grading]]") -> Grading:
@@ -92,7 +90,7 @@ def graded[Grading](model: str, config: Config, ask: "Callable[[Model], Coroutin
         raise SetupError(f"The judge {model} failed: {cause}") from None
 
 
-def _with_judgements(replay: "Replay", judgements: "tuple[Judgement, ...]", judge: Judge | None) -> "Replay":
-    models = replay.environment.models.model_copy(update={"judge": judge.model if judge and judgements else None})
+def with_judgements(replay: "Replay", judgements: "tuple[Judgement, ...]") -> "Replay":
+    models = replay.environment.models.model_copy(update={"judge": judgements[-1].model if judgements else None})
     environment = replay.environment.model_copy(update={"models": models})
     return replay.model_copy(update={"judgements": judgements, "environment": environment})

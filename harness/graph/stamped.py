@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from harness import stage_code
 from harness.evidence.files import fresh_stamp, write_json, write_page
+from harness.graph.code import roots
 
 
 def ensure_pages(
@@ -27,7 +27,7 @@ def ensure_result[T](path: Path, made_from: str, kind: type[T], work_out: Callab
     """Returns the result and its seal. Keeping it as JSON spares a run with nothing to do from loading SciPy."""
     from pydantic import TypeAdapter
 
-    adapter, inputs = TypeAdapter(kind), {"results": made_from, "evaluator": stage_code.SUM_UP.digest}
+    adapter, inputs = TypeAdapter(kind), {"results": made_from, "evaluator": roots.SUM_UP.digest}
     if stamp := fresh_stamp(path, inputs):
         return adapter.validate_json(path.read_bytes()), stamp.seal
     result = work_out()
@@ -35,4 +35,4 @@ def ensure_result[T](path: Path, made_from: str, kind: type[T], work_out: Callab
 
 
 def _page_inputs(made_from: str) -> dict[str, str]:
-    return {"results": made_from, "templates": stage_code.RENDER_SUMMARY.digest}
+    return {"results": made_from, "templates": roots.RENDER_SUMMARY.digest}

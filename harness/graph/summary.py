@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from harness.analysis.outcome import Attempt, Outcome, Work
 from harness.evidence.files import EVALUATION, REPLAY, REPORT, Stamp, read_stamp, withdraw
-from harness.graph.freshness import Plan
+from harness.graph.marks import read_marks, set_mark
 from harness.graph.stamped import ensure_pages, ensure_result, stale_pages
 from harness.plumbing.digests import digest_of
 
@@ -25,6 +25,7 @@ COMPARISON = "comparison.json"
 PAGES = {REPORT: "matrix.md.j2", "summary.md": "summary.md.j2", "junit.xml": "junit.xml.j2", INDEX: "index.html.j2"}
 _PAIRED_PAGES = {REPORT: "paired.md.j2", "junit.xml": "junit.xml.j2", INDEX: "paired.html.j2"}
 COMPARISON_PAGES = {f"comparison.{kind}": f"comparison.{kind}.j2" for kind in ("md", "xml", "html")}
+SUMMARY_FILES = (*PAGES, TRIALS, PAIRS, *COMPARISON_PAGES, COMPARISON)
 
 
 def outcome_of(workload: str, database: str, folder: str, evaluation: Stamp, work: Work) -> Outcome:
@@ -47,9 +48,8 @@ def comparison_files(output: Path) -> list[Path]:
 
 
 def withdraw_summary(output: Path) -> None:
-    for name in (*PAGES, TRIALS, PAIRS):
+    for name in SUMMARY_FILES:
         withdraw(output / name)
-    withdraw_comparison(output)
 
 
 def withdraw_comparison(output: Path) -> None:
@@ -70,13 +70,8 @@ def write_summary(output: Path, outcomes: Sequence[Outcome], *, compared: bool =
     return trials
 
 
-def summary_is_fresh(output: Path, plans: Sequence[Plan]) -> bool:
-    outcomes = [
-        outcome_of(each.target.workload.id, each.target.database, each.target.name, each.evaluation, "reused")
-        for each in plans
-        if each.evaluation
-    ]
-    return len(outcomes) == len(plans) and not stale_pages(output, PAGES, _digest(outcomes))
+def summary_is_fresh(output: Path, outcomes: Sequence[Outcome]) -> bool:
+    return not stale_pages(output, PAGES, _digest(outcomes))
 
 
 def write_paired_summary(output: Path, outcomes: Sequence[Outcome]) -> "PairedResult":
@@ -125,6 +120,12 @@ def _write_pages(
 
         return Overview([(outcome, _evaluation(output, outcome)) for outcome in outcomes])
 
+    if mark := read_marks(output).get(INDEX):
+        for name in pages:
+            withdraw(output / name)
+        if mark == "ignored":
+            return
+        set_mark(output / INDEX, None)
     ensure_pages(output, pages, made_from, lambda: {"overview": overview(), **values})
 
 

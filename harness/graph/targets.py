@@ -5,16 +5,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from harness.analysis.outcome import Attempt, Side
 from harness.catalog.provenance import check_provenance
 from harness.catalog.workload import Workload
 from harness.config import DATABASES, Config
 from harness.errors import InputError, suggest
-from harness.evidence.files import EVALUATION, HARBOR_JOBS, HISTORY, REPLAY
+from harness.evidence.files import EVALUATION, HARBOR_JOBS, HISTORY, JUDGEMENTS, REPLAY
+from harness.evidence.redaction import Redactor
 from harness.execution.admission import check_models_and_secrets
 from harness.execution.conditions import Conditions
+from harness.execution.judge import Judge
 from harness.execution.request import RunRequest
+from harness.graph.inputs import replay_inputs
+from harness.graph.marks import MARKS
+
+if TYPE_CHECKING:
+    from harness.evidence.replay import Replay
 
 # Output folders of their own, inside the output folder.
 BASELINE = "baseline"
@@ -22,6 +30,8 @@ PAIRED = "paired"
 CAMPAIGNS = "campaigns"
 DREAM = "dream"
 RESCORED = "rescored"
+
+_NO_REPLAYS = (JUDGEMENTS, EVALUATION, MARKS)
 
 
 @dataclass(frozen=True)
@@ -46,11 +56,50 @@ class Target:
     def request(self) -> RunRequest:
         return RunRequest(self.workload, self.database, self.attempt.arm)
 
+    @property
+    def config(self) -> Config:
+        return self.conditions.config
+
+    @property
+    def redactor(self) -> Redactor:
+        return self.conditions.redactor
+
+    @cached_property
+    def judge(self) -> Judge | None:
+        return Judge.of(self.workload, self.config)
+
+    @property
+    def catalog_note(self) -> dict[str, list[str]]:
+        """`rescore` finds the current manifest by the first path if it moved with the output, else by the second."""
+        catalog = self.catalog.resolve()
+        return {"catalog": [os.path.relpath(catalog, self.folder.resolve()), str(catalog)]}
+
     @cached_property
     def inputs(self) -> dict[str, str]:
         """Taken once, before any work starts."""
-        inputs = self.conditions.inputs(self.workload, self.database)
+        inputs = replay_inputs(self.conditions, self.workload, self.database)
         return {**inputs, "arm": self.attempt.arm} if self.attempt.arm else inputs
+
+
+@dataclass(frozen=True)
+class StoredTarget:
+    """A target that has its replay already, and may ask neither an agent nor a judge."""
+
+    name: str
+    folder: Path
+    workload: Workload
+    replay: "Replay"
+    config: Config
+    redactor: Redactor
+    judge: Judge | None = None
+    """Whose stored judgements count. With none, all do."""
+
+    @property
+    def database(self) -> str:
+        return self.replay.environment.database
+
+
+type AnyTarget = Target | StoredTarget
 
 
 def json_files(output: Path) -> Iterator[Path]:
@@ -61,7 +110,7 @@ def json_files(output: Path) -> Iterator[Path]:
         skipped = [HARBOR_JOBS, HISTORY] if REPLAY in names else [HARBOR_JOBS]
         skipped += [name for name in folders if _is_another_commands(Path(folder, name), in_output=is_output)]
         folders[:] = [name for name in folders if name not in skipped]
-        yield from (Path(folder, name) for name in names if name.endswith(".json") and name != EVALUATION)
+        yield from (Path(folder, name) for name in names if name.endswith(".json") and name not in _NO_REPLAYS)
 
 
 def _is_another_commands(folder: Path, *, in_output: bool) -> bool:
@@ -80,27 +129,32 @@ def make_targets(
     trials: int = 1,
     paired: bool = False,
 ) -> list[Target]:
-    """Refuses whatever can be known to be wrong without starting anything."""
     databases = list(dict.fromkeys(databases))
     for database in databases:
         if database not in DATABASES:
             raise InputError(f"The database '{database}' is not known. {suggest(database, list(DATABASES))}")
-    if conditions.external_url and len(databases) > 1:
-        raise InputError(
-            "POWERCONTEXT_CLIENT_SERVER_URL names one server, which has one database. Pass one --database."
-        )
     for workload in workloads:
         _check_kind(workload, paired)
-        check_provenance(workload)
-    check_models_and_secrets(conditions, workloads)
     folder = output / PAIRED if paired else output
-    targets = [
+    return [
         Target(workload, database, conditions, catalog, folder, attempt=Attempt(trial, arm))
         for trial in range(1, trials + 1)
         for database in databases
         for place, workload in enumerate(workloads)
         for arm in (_arms(trial + place) if paired else (None,))
     ]
+
+
+def checked(targets: list[Target]) -> list[Target]:
+    """Returns the targets, after refusing whatever can be known to be wrong without starting anything."""
+    conditions, workloads = targets[0].conditions, list({each.workload.id: each.workload for each in targets}.values())
+    if conditions.external_url and len({each.database for each in targets}) > 1:
+        raise InputError(
+            "POWERCONTEXT_CLIENT_SERVER_URL names one server, which has one database. Pass one --database."
+        )
+    for workload in workloads:
+        check_provenance(workload)
+    check_models_and_secrets(conditions, workloads)
     for target in targets:
         _ = target.inputs
     return targets

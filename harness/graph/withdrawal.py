@@ -6,17 +6,19 @@ from pathlib import Path
 from typing import NoReturn
 
 from harness.analysis.outcome import Attempt
-from harness.evidence.files import EVALUATION, HARBOR_JOBS, HISTORY, REPLAY, REPORT, restore, withdraw
+from harness.evidence.files import EVALUATION, HARBOR_JOBS, HISTORY, JUDGEMENTS, REPLAY, REPORT, restore, withdraw
 from harness.evidence.ownership import ANY_NEW_FILE, UsersFiles, is_ours, is_start_of, refuse_users_files
 from harness.evidence.stamps import Stamp, read_stamp, stamped_page
-from harness.graph.freshness import Plan, Stage, plan
+from harness.graph.chain import Chain
+from harness.graph.stages import EVALUATE, EXECUTE, JUDGE
 from harness.graph.summary import withdraw_summary
+from harness.graph.targets import Target
 from harness.plumbing.locks import exclusive
 
 OTHER_OUTPUT = ", or pass another --output"
 
 
-def refuse_users_files_of(stale: Sequence[Plan], summary: Iterable[Path] = ()) -> None:
+def refuse_users_files_of(stale: Sequence[Chain[Target]], summary: Iterable[Path] = ()) -> None:
     """Refuses if a user's file lies where these targets, or their summary, would be written."""
     paths = [path for each in stale for path in _files_of(each)]
     refuse_users_files([*summary, *paths], advice=OTHER_OUTPUT)
@@ -39,29 +41,21 @@ def withdraw_reports(folder: Path) -> None:
     withdraw(folder / EVALUATION)
 
 
-def withdraw_stale(stale: Plan) -> None:
-    """Comes before any work, so that no earlier pass looks current if this command is killed."""
-    if stale.first_stage < Stage.RENDER:
-        withdraw_reports(stale.target.folder)
-    elif stale.first_stage is Stage.RENDER:
-        withdraw(stale.target.folder / REPORT)
-
-
-def withdraw_outdated(stale: Sequence[Plan], output: Path) -> None:
+def withdraw_outdated(stale: Sequence[Chain[Target]], output: Path) -> None:
     """After a refusal, withdraws the verdicts that no longer hold. A file that the user edited outdates none."""
-    for each in stale:
-        evidence = (each.target.folder / REPLAY, each.target.folder / EVALUATION)
-        if all(map(is_ours, evidence)) and plan(each.target).first_stage < Stage.RENDER:
+    for target in (chain.target for chain in stale):
+        if all(is_ours(target.folder / name) for name in (REPLAY, EVALUATION)) and EVALUATE in Chain(target).due:
             withdraw_summary(output)
-            withdraw_reports(each.target.folder)
+            withdraw_reports(target.folder)
 
 
-def with_reports_restored(stale: Plan) -> Plan:
+def with_reports_restored(chain: Chain[Target]) -> Chain[Target]:
     """Brings back the reports that a failed command withdrew, as far as they are still fresh."""
-    is_wanted = stale.first_stage in (Stage.EVALUATE, Stage.RENDER)
-    if is_wanted and any([restore(stale.target.folder / name) for name in (EVALUATION, REPORT)]):  # noqa: C419 - both
-        withdraw_stale(stale := plan(stale.target))
-    return stale
+    is_wanted = chain.to_run and EXECUTE not in chain.due
+    if is_wanted and any([restore(chain.target.folder / name) for name in (EVALUATION, REPORT)]):  # noqa: C419 - both
+        chain = Chain(chain.target, goal=chain.goal)
+        chain.withdraw_stale_reports()
+    return chain
 
 
 def withdraw_selection(output: Path, databases: Sequence[str], workloads: Sequence[str]) -> None:
@@ -90,9 +84,7 @@ def _give_up() -> NoReturn:
     raise BlockingIOError
 
 
-def _files_of(stale: Plan) -> list[Path]:
-    folder = stale.target.folder
-    if stale.first_stage is not Stage.EXECUTE:
-        return report_files(folder)
-    new_files = (folder / name / ANY_NEW_FILE for name in (HISTORY, HARBOR_JOBS))
-    return [folder / REPLAY, *report_files(folder), *new_files]
+def _files_of(chain: Chain[Target]) -> list[Path]:
+    folder = chain.target.folder
+    of_a_run = [folder / REPLAY, folder / HISTORY / ANY_NEW_FILE, folder / HARBOR_JOBS / ANY_NEW_FILE]
+    return [*of_a_run * (EXECUTE in chain.due), *[folder / JUDGEMENTS] * (JUDGE in chain.due), *report_files(folder)]

@@ -5,15 +5,15 @@ import shutil
 from pathlib import Path
 
 import pytest
+from harness.graph.freshness import WHAT_CHANGED, Stage, plan
 from support import Project
 
-from harness import stage_code
 from harness.catalog.loading import load_catalog
 from harness.config import Config
 from harness.evidence.files import REPLAY, write_json
 from harness.execution.conditions import Conditions
 from harness.execution.judge import Judge
-from harness.graph.freshness import WHAT_CHANGED, Stage, plan
+from harness.graph.code import roots as stage_code
 from harness.graph.inputs import evaluation_inputs
 from harness.graph.targets import Target
 from harness.hosts.dialects import DIALECTS

@@ -9,8 +9,8 @@ import sys
 import pytest
 from support import ROOT, remember
 
-from harness import stage_code
-from harness.code_digest import Code, installed_versions
+from harness.graph.code import roots as stage_code
+from harness.graph.code.digest import Code, installed_versions
 from harness.plumbing.digests import PACKAGE
 
 STAGES = {
@@ -34,7 +34,7 @@ ONLY_SOMETIMES = Code(
 ).modules
 PRINT_DIGESTS = f"""
 import json
-from harness import stage_code
+from harness.graph.code import roots as stage_code
 print(json.dumps({{name: eval(code, vars(stage_code)).digest for name, code in {STAGES}.items()}}))
 """
 

@@ -17,6 +17,7 @@ from harness.errors import InputError, SetupError
 from harness.evidence.redaction import Redactor
 from harness.execution.executors.executor import Executor, open_executor
 from harness.execution.executors.local import LocalExecutor
+from harness.graph.inputs import inputs_and_code
 from harness.hosts.dialects import DIALECTS
 from harness.plumbing.locks import exclusive
 from harness.sandboxes.needs import TaskNeeds
@@ -111,7 +112,7 @@ class Deployment:
     def _open(self, stack: ExitStack) -> None:
         hidden = [self.setup.output, self.setup.manifest, self.setup.data]
         self._executor = stack.enter_context(
-            open_executor(self.conditions, self._announce)
+            open_executor(self.conditions, self._announce, inputs_and_code)
             if self.conditions.scheduler
             else LocalExecutor(self.conditions, self._announce, hidden=hidden, data=self.setup.data)
         )

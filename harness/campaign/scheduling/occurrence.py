@@ -14,13 +14,13 @@ from harness.campaign.store.claims import ClaimOnWorker, claim, finish_run, key_
 from harness.campaign.store.database import Store, StoredRow, retry
 from harness.campaign.store.lifecycle import version_of
 from harness.campaign.store.tables import INTERRUPTED, runs
-from harness.catalog.lint.preflight import check_workloads
-from harness.errors import describe
+from harness.errors import InputError, describe
 from harness.execution.request import RunRequest
 from harness.graph.chain import Chain
-from harness.graph.freshness import Plan, Stage
 from harness.graph.scoring import read_evaluation
+from harness.graph.stages import EVALUATE
 from harness.graph.targets import Target
+from harness.graph.update import check_runnable
 from harness.graph.withdrawal import refuse_users_files_of
 from harness.report.text import one_line
 
@@ -51,16 +51,16 @@ def run_occurrence(store: Store, owner: str, deployment: Deployment, run: Stored
         output = deployment.campaign.folder() / run_folder(run)
         on_worker = ClaimOnWorker(without_password(store.url), key, owner, version) if conditions.scheduler else None
         target = _Occurrence(workload, setup.database, conditions, setup.manifest, output, on_worker)
-        chain = Chain(Plan(target, Stage.EXECUTE, "it is due"))
-        refuse_users_files_of([chain.plan])
-        check_workloads([chain.plan])
+        chain = Chain[Target](target, force=True)
+        if chain.why_skipped:
+            raise InputError(chain.why_skipped)
+        refuse_users_files_of([chain])
+        check_runnable([chain])
         executor = deployment.executor()
         if on_worker or take(version):
-            chain.execute(executor)
-            warning = chain.evaluate()
-            chain.render()
-            assert chain.evaluation
-            result = _summary(Run(read_evaluation(target.folder), workload, chain.evaluation.inputs))
+            stamps = {rule.stage: chain.make(rule, executor) for rule in chain.to_run}
+            warning = chain.warning
+            result = _summary(Run(read_evaluation(target.folder), workload, stamps[EVALUATE].inputs))
     except Exception as error:
         if not deployment.closed:
             take(version)  # a run that cannot even start is a failed run, unless another scheduler has it

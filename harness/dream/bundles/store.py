@@ -7,10 +7,10 @@ from pathlib import Path
 from harness.dream.bundles.bundle import BUNDLE_SCHEMA, Bundle
 from harness.errors import InputError
 from harness.evidence.documents import Format
-from harness.evidence.files import HISTORY, write_json
+from harness.evidence.files import BUNDLE as BUNDLE
+from harness.evidence.files import HISTORY, Stamp, write_json
 from harness.evidence.ownership import ANY_NEW_FILE
 
-BUNDLE = "bundle.json"
 _FORMAT = Format("bundle", BUNDLE_SCHEMA, Bundle, 16 * 2**20, "Record it again")
 
 
@@ -25,12 +25,12 @@ def bundle_files(folder: Path) -> list[Path]:
     return [folder / BUNDLE, folder / HISTORY / ANY_NEW_FILE]
 
 
-def store_bundle(folder: Path, bundle: Bundle, inputs: dict[str, str]) -> None:
+def store_bundle(folder: Path, bundle: Bundle, inputs: dict[str, str]) -> Stamp:
     """Writes the bundle, after moving any earlier one to the history without its payloads."""
     with suppress(InputError):
         earlier = read_bundle(folder / BUNDLE)
         _write(folder / HISTORY / f"{earlier.created_at:%Y%m%dT%H%M%S%f}.json", earlier.without_payloads(), {})
-    _write(folder / BUNDLE, bundle, inputs)
+    return _write(folder / BUNDLE, bundle, inputs)
 
 
 def erase_expired_payloads(output: Path) -> tuple[list[Path], list[str]]:
@@ -52,5 +52,5 @@ def _has_expired(bundle: Bundle) -> bool:
     return expiry is not None and expiry <= datetime.now(UTC)
 
 
-def _write(path: Path, bundle: Bundle, inputs: dict[str, str]) -> None:
-    write_json(path, bundle.model_dump(mode="json", exclude_none=True), inputs, {})
+def _write(path: Path, bundle: Bundle, inputs: dict[str, str]) -> Stamp:
+    return write_json(path, bundle.model_dump(mode="json", exclude_none=True), inputs, {})

@@ -1,7 +1,6 @@
 """Runs a registered experiment: baselines on the evaluated server, and shadow attempts on a throw-away copy of it."""
 
 import sqlite3
-from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
@@ -13,11 +12,12 @@ from harness.dream.experiments.registration import Experiment
 from harness.dream.providers import if_providers_held
 from harness.dream.recording.ledger import Ledger
 from harness.dream.reporting import EXPERIMENT_REPORTS
-from harness.dream.targets import FIXTURE_INPUT, DreamTarget, execute
+from harness.dream.targets import FIXTURE_INPUT, RECORD_ONCE, DreamTarget, record_stale
 from harness.errors import InputError, SetupError
 from harness.evidence.files import Stamp, read_stamp, withdraw, write_json
 from harness.evidence.ownership import refuse_users_files
 from harness.execution.conditions import Conditions
+from harness.graph.rules import Rule
 from harness.graph.withdrawal import OTHER_OUTPUT
 from harness.plumbing.cache import Announce
 from harness.system.server import Server
@@ -28,25 +28,25 @@ DATABASE = "sqlite"
 
 def run_experiment(experiment: Experiment, conditions: Conditions, folder: Path, announce: Announce) -> int:
     """Returns how many workloads it executed. A failed attempt is a result, and is never made again."""
-    targets = [DreamTarget(each, DATABASE, conditions, folder) for each in experiment.fixtures]
+    rules = [DreamTarget(each, DATABASE, conditions, folder).rule(RECORD_ONCE) for each in experiment.fixtures]
     written = [folder / name for name in EXPERIMENT_REPORTS]
-    written += (file for each in targets for file in bundle_files(each.path.parent))
-    if any(target.why_stale() for target in targets):
+    written += (file for rule in rules for file in bundle_files(rule.target.folder))
+    if any(rule.why_stale() for rule in rules):
         refuse_users_files(written, advice=OTHER_OUTPUT)
     if not (folder / REGISTRATION).exists():
         write_json(folder / REGISTRATION, experiment.registration, {}, {})
         announce(f"Registered the new experiment {experiment.name}")
-    stale, spent = [], list[Cost]()
-    for target in targets:
-        if reason := target.why_stale():
-            if isinstance(read_stamp(target.path), Stamp):  # a second roll would erase the proposals and their scores
+    stale, spent = {}, list[Cost]()
+    for rule in rules:
+        if reason := rule.why_stale():
+            if isinstance(rule.stamp, Stamp):  # a second roll would erase the proposals and their scores
                 raise InputError(
                     f"The experiment {experiment.name} has results in {folder}, and since then {reason}. "
                     "To run it under the new conditions, give it another `id` or pass another --output."
                 )
-            stale.append((target, reason))
+            stale[rule] = reason
         else:
-            spent += [attempt.cost for attempt in read_bundle(target.path).attempts]
+            spent += [attempt.cost for attempt in read_bundle(rule.path).attempts]
     if stale:
         withdraw_decision(folder)
         if failures := _record(experiment, stale, Ledger(experiment.budget, spent), announce):
@@ -73,12 +73,12 @@ def recorded_bundles(experiment: Experiment, folder: Path) -> dict[str, Bundle]:
 
 
 def _record(
-    experiment: Experiment, stale: Sequence[tuple[DreamTarget, str]], ledger: Ledger, announce: Announce
+    experiment: Experiment, stale: dict[Rule[DreamTarget], str], ledger: Ledger, announce: Announce
 ) -> dict[str, str]:
     from harness.dream.recording.recorder import Recorder, Treatment
     from harness.execution.executors.local import LocalExecutor
 
-    conditions, spec = stale[0][0].conditions, experiment.spec
+    conditions, spec = next(iter(stale)).target.conditions, experiment.spec
 
     def record(target: DreamTarget) -> Bundle:
         with ExitStack() as running:
@@ -99,7 +99,7 @@ def _record(
             return if_providers_held(bundle, (call for each in provided for call in each.model_calls))
 
     with LocalExecutor(conditions, announce) as executor:
-        return execute(stale, record, executor, announce)
+        return record_stale(stale, record, announce)
 
 
 def _copy_database(source: Path, destination: Path) -> None:

@@ -11,7 +11,7 @@ from typing import Any, Self
 from harness.config import SCRIPTED
 from harness.errors import SetupError
 from harness.evidence.replay import Replay
-from harness.execution.conditions import Conditions
+from harness.execution.conditions import Conditions, InputsOf
 from harness.execution.executors.worker import PackedRequest, PackedRun, execute_packed, unpack
 from harness.execution.request import CollectedRun, RunRequest
 
@@ -19,12 +19,12 @@ _WAIT_FOR_WORKERS_SECONDS = 60
 
 
 class ClusterExecutor:
-    def __init__(self, conditions: Conditions) -> None:
+    def __init__(self, conditions: Conditions, inputs_of: InputsOf) -> None:
         try:
             from distributed import Client
         except ImportError:
             raise SetupError("--scheduler needs Dask. Install this package with its `dask` extra.") from None
-        self._conditions = conditions
+        self._conditions, self._inputs_of = conditions, inputs_of
         self.closed = False
         try:
             self._client: Any = Client(conditions.scheduler, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
@@ -38,7 +38,7 @@ class ClusterExecutor:
     def collect(self, request: RunRequest) -> Iterator[CollectedRun]:
         conditions = self._conditions
         models = {conditions.agent_model(request.workload), conditions.generation_model, conditions.embedding_model}
-        packed = PackedRequest.of(request, conditions)
+        packed = PackedRequest.of(request, conditions, self._inputs_of)
         # Dask reruns a task whose worker is lost, whatever `retries` says. So a paid run claims its start.
         claim = request.claim or (_ClaimOnScheduler(secrets.token_hex(12)) if models - {None, SCRIPTED} else None)
         result = self._wait(self._client.submit(execute_packed, packed, claim, pure=False))

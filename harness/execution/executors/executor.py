@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
 
-from harness.execution.conditions import Conditions
+from harness.execution.conditions import Conditions, InputsOf
 from harness.execution.request import CollectedRun, RunRequest
 
 
@@ -22,12 +22,13 @@ class Executor(Protocol):
 
 
 def open_executor(
-    conditions: Conditions, announce: Callable[[str], None], *, hidden: Sequence[Path] = ()
+    conditions: Conditions, announce: Callable[[str], None], inputs_of: InputsOf, *, hidden: Sequence[Path] = ()
 ) -> AbstractContextManager[Executor]:
+    """A cluster's workers refuse a run if `inputs_of` gives them another answer than it gives here."""
     if conditions.scheduler:
         from harness.execution.executors.cluster import ClusterExecutor
 
-        return ClusterExecutor(conditions)
+        return ClusterExecutor(conditions, inputs_of)
     from harness.execution.executors.local import LocalExecutor
 
     return LocalExecutor(conditions, announce, hidden=hidden)

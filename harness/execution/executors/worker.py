@@ -18,7 +18,7 @@ from typing import Literal, Self
 from harness.catalog.workload import Spec
 from harness.config import Config, SandboxChoice
 from harness.errors import HarnessError, SetupError
-from harness.execution.conditions import Conditions
+from harness.execution.conditions import Conditions, InputsOf
 from harness.execution.executors.local import LocalExecutor
 from harness.execution.request import RunRequest
 from harness.hosts.dialects import lowered
@@ -47,9 +47,10 @@ class PackedRequest:
     stock: bool
     task_env: tuple[str, ...]
     inputs: dict[str, str]
+    inputs_of: InputsOf
 
     @classmethod
-    def of(cls, request: RunRequest, conditions: Conditions) -> Self:
+    def of(cls, request: RunRequest, conditions: Conditions, inputs_of: InputsOf) -> Self:
         workload, build = request.workload, conditions.build
         if isinstance(build, GitCommit) and conditions.redactor.text(build.url) != build.url:
             raise SetupError(
@@ -68,7 +69,8 @@ class PackedRequest:
             sandbox=conditions.sandbox,
             stock=conditions.stock,
             task_env=conditions.task_env,
-            inputs=conditions.inputs(workload, request.database),
+            inputs=inputs_of(conditions, workload, request.database),
+            inputs_of=inputs_of,
         )
 
 
@@ -92,7 +94,7 @@ def _execute(packed: PackedRequest, claim: Callable[[], bool] | None, executor: 
         if packed.task:
             vars(workload.task)["folder"] = unpack(packed.task, folder / workload.id)
         # Were these to differ, the replay's stamp would describe a run that never happened.
-        ours = executor.conditions.inputs(workload, packed.database)
+        ours = packed.inputs_of(executor.conditions, workload, packed.database)
         if packed.database != "oceanbase" or "unknown" in packed.inputs["database"]:
             del ours["database"]  # SQLite comes with each machine's Python, and a client need not reach the cluster
         if differing := [name for name, digest in ours.items() if packed.inputs[name] != digest]:

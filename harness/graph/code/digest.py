@@ -81,13 +81,13 @@ class _Source(NamedTuple):
 def _sources() -> dict[str, _Source]:
     """Every file of the package, by its path there."""
     entries = walk(PACKAGE, lambda name: name.startswith(".") or name in ("__pycache__", "workloads"))
-    parser = f"{sys.version_info[:2]} {file_sha256(PACKAGE / 'code_parsing.py')}"
+    parser = f"{sys.version_info[:2]} {file_sha256(PACKAGE / 'graph/code/parsing.py')}"
     keys = {path: f"{path} {file_sha256(entry.path)}" for path, entry in entries if entry.is_file()}
     store, known = Config.from_environment().cache_folder / "code" / f"{digest_of(str(PACKAGE))}.json", {}
     with suppress(OSError, ValueError):
         known = json.loads(store.read_bytes()).get(parser, {})
     if unknown := [path for path, key in keys.items() if key not in known]:
-        from harness.code_parsing import parse
+        from harness.graph.code.parsing import parse
 
         for path in unknown:
             content = (PACKAGE / path).read_bytes()

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from harness.code_digest import Code
+from harness.graph.code.digest import Code
 
 # Code that counts only for the targets that use it, by the name of its sandbox or database.
 OPTIONAL = {
@@ -23,7 +23,9 @@ OPTIONAL = {
 
 _RENDERING = ("report/rendering.py", "report/templates")
 _PAGES = (*_RENDERING, "report/html.py", "report/overview.py")
-_SUMMING_UP = ("graph/summary.py", "graph/comparing.py")
+_SUMMING_UP = ("graph/summary.py", "commands/compare.py", "graph/scoring.py")
+# Comparing reads stored targets through these, which would bring in all that executes them.
+_RUNNING = ("graph/chain.py", "graph/stages.py", "graph/targets.py", "graph/update.py", "graph/withdrawal.py")
 
 
 @cache
@@ -36,9 +38,10 @@ def execute(*used: str) -> Code:
 
 
 EVALUATE = Code(("graph/scoring.py",), without=_RENDERING)
+JUDGE = Code(("execution/judge.py",))
 RENDER = Code((*_RENDERING, "evaluation/result.py"))
-SUM_UP = Code(_SUMMING_UP, without=(*_PAGES, "graph/targets.py"))
-RENDER_SUMMARY = Code((*_SUMMING_UP, *_PAGES), without=("graph/targets.py",))
+SUM_UP = Code(_SUMMING_UP, without=(*_PAGES, *_RUNNING))
+RENDER_SUMMARY = Code((*_SUMMING_UP, *_PAGES), without=_RUNNING)
 
 
 @cache
