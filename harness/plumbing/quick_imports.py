@@ -64,6 +64,7 @@ class _LazyLoader(SourceFileLoader):
 
 
 if __name__ == "__main__":
-    quicken_imports("anthropic", "anthropic.types*", "openai.types*", "mcp")  # 1,700 modules, of which few are used
+    # These hold some 1,800 modules, of which a server or an agent uses few.
+    quicken_imports("anthropic", "anthropic.types*", "openai.types*", "mcp", "pyobvector")
     del sys.argv[0]
     runpy.run_path(sys.argv[0], run_name="__main__")

@@ -21,6 +21,9 @@ _MODULES = (
     "bub_mcp.cli",
     "concurrent.futures.thread",
     "httpcore",
+    "httpcore2",
+    "openai.resources.chat.completions.completions",
+    "typer._adapters",
     "anyio._backends._asyncio",
 )
 
