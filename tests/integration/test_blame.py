@@ -92,11 +92,11 @@ def misconfigured(tmp_path_factory):
 
 
 def test_a_generation_model_that_talks_nonsense_is_not_the_builds_fault(misconfigured):
-    assert misconfigured.verdict("extracts") == "error"
-    errors = misconfigured.replay("extracts")["errors"]
-    assert "answered 500" in errors[0]
-    assert "invalid inference output" in errors[-1]
-    assert "invalid inference output" in misconfigured.report("extracts")
+    replay, cause = misconfigured.replay("extracts"), "it was asked for JSON, and said: not JSON"
+    assert (misconfigured.verdict("extracts"), replay["failure"]) == ("error", "provider")
+    assert "answered 500" in replay["errors"][0]
+    assert cause in replay["errors"][-1]
+    assert cause in misconfigured.report("extracts")
 
 
 def test_a_setting_that_the_plugin_refuses_is_not_the_builds_fault(misconfigured):
