@@ -107,6 +107,7 @@ class Clean(_OverTheGraph, cmd_clean.Clean):  # type: ignore[misc]
         """Removes all or, if a file of the user's is in a task's place, nothing."""
         from harness.evidence.ownership import refuse_users_files
         from harness.graph.cleaning import everything_in, remove, traces_of
+        from harness.graph.marks import set_mark
 
         selection, rules = self.selection, [self.loader.rules[task.name] for task in tasks]
         products = [path for rule in rules for path in rule.products]
@@ -117,9 +118,9 @@ class Clean(_OverTheGraph, cmd_clean.Clean):  # type: ignore[misc]
         for path in paths:
             print(f"{'Would remove' if dryrun else 'Removing'} {path}")
         if not dryrun:
-            remove(paths, selection.folder)
             for rule in (each for each in rules if cleanforget or each.mark == "forgotten"):
-                self.dep_manager.remove(rule.name)
+                set_mark(rule.path, None)
+            remove(paths, selection.folder)
 
 
 class RunTasks(Command):  # type: ignore[misc]

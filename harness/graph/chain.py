@@ -104,21 +104,17 @@ class Chain[T: AnyTarget]:
         return stamp
 
     def evaluate(self) -> "Evaluation":
-        """Evaluates the replay, and writes nothing. With no judge configured, judgements count only offline."""
-        from harness.execution.judge import as_judged_by
+        """Evaluates the replay, and writes nothing."""
         from harness.graph.scoring import score
 
-        target, replay = self.target, self._replay(with_judgements=JUDGE in self.rules)
-        if target.judge or isinstance(target, Target):
-            replay = as_judged_by(target.judge, replay)
-        return score(replay, target.workload, target.redactor, target.config, rescored=EXECUTE not in self.due)
+        replay, offline = self._replay(with_judgements=JUDGE in self.rules), isinstance(self.target, StoredTarget)
+        return score(replay, self.target, offline=offline, rescored=EXECUTE not in self.due)
 
     def _leads_to_goal(self, stage: Stage[Any]) -> bool:
         return STAGES.index(stage) <= STAGES.index(self.goal)
 
     def _replay(self, *, with_judgements: bool) -> "Replay":
-        from harness.evidence.reading import read_replay
-        from harness.graph.scoring import with_stored_judgements
+        from harness.graph.scoring import read_replay, with_stored_judgements
 
         target, rule = self.target, self.rules[EXECUTE]
         replay = target.replay if isinstance(target, StoredTarget) else read_replay(rule.path).replay
@@ -153,9 +149,10 @@ class Chain[T: AnyTarget]:
         return write_json(rule.path, judgements, inputs, {"failed": bool(self.warning)})
 
     def _write_evaluation(self, inputs: Inputs) -> Stamp:
-        self._evaluation = result = self.evaluate()
-        notes = {"verdict": result.verdict, "headline": result.headline[:2000], "rescored": result.rescored}
-        return write_json(self.rules[EVALUATE].path, result.model_dump(mode="json"), inputs, notes)
+        from harness.graph.scoring import write_evaluation
+
+        self._evaluation = self.evaluate()
+        return write_evaluation(self.target.folder, self._evaluation, inputs)
 
     def _render(self, inputs: Inputs) -> Stamp:
         from harness.graph.scoring import read_evaluation

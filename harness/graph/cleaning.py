@@ -39,7 +39,9 @@ def everything_in(output: Path) -> list[Path]:
 def remove(paths: Iterable[Path], output: Path) -> None:
     """Also removes the folders inside `output` that this leaves empty."""
     for path in paths:
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
+        if path.is_dir():
+            shutil.rmtree(path)
+        path.unlink(missing_ok=True)
         with suppress(OSError):
             for folder in path.relative_to(output).parents[:-1]:
                 (output / folder).rmdir()

@@ -2,20 +2,26 @@
 
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from harness.catalog.workload import Workload
-from harness.config import Config
 from harness.evaluation.arms import evaluate_arm
 from harness.evaluation.evaluator import evaluate
 from harness.evaluation.result import Evaluation
-from harness.evidence.files import EVALUATION, JUDGEMENTS, Stamp, read_stamp
-from harness.evidence.redaction import Redactor
+from harness.evidence.files import EVALUATION, JUDGEMENTS, Stamp, read_stamp, write_json
+from harness.evidence.reading import read_replay as read_replay
 from harness.evidence.replay import Judgement, Replay
-from harness.execution.judge import with_judgements
+from harness.execution.judge import as_judged_by, with_judgements
 from harness.hosts.dialects import lowered
 
+if TYPE_CHECKING:
+    from harness.graph.targets import AnyTarget
 
-def score(replay: Replay, workload: Workload, redactor: Redactor, config: Config, *, rescored: bool) -> Evaluation:
+
+def score(replay: Replay, target: "AnyTarget", *, offline: bool, rescored: bool) -> Evaluation:
+    """Only the configured judge's judgements count. Offline with no judge configured, the stored ones do."""
+    workload, redactor, config = target.workload, target.redactor, target.config
+    if target.judge or not offline:
+        replay = as_judged_by(target.judge, replay)
     # The expectations are redacted as the evidence was. A reason quotes them cut short, too late for redaction.
     if (spec := redactor.model(workload.spec)) is not workload.spec:
         workload = lowered(spec, config)
@@ -29,6 +35,11 @@ def with_stored_judgements(replay: Replay, seal: str, folder: Path) -> Replay:
         return replay
     stored = json.loads((folder / JUDGEMENTS).read_bytes())["judgements"]
     return with_judgements(replay, tuple(map(Judgement.model_validate, stored)))
+
+
+def write_evaluation(folder: Path, result: Evaluation, inputs: dict[str, str]) -> Stamp:
+    notes = {"verdict": result.verdict, "headline": result.headline[:2000], "rescored": result.rescored}
+    return write_json(folder / EVALUATION, result.model_dump(mode="json"), inputs, notes)
 
 
 def read_evaluation(folder: Path) -> Evaluation:

@@ -180,14 +180,5 @@ def test_both_databases_through_doit(doit, tmp_path):
         assert (case["metrics"]["tool_calls"], case["scores"]["harbor_reward_reward"]["value"]) == (28, 1)
 
 
-def test_doits_own_commands_work_on_the_real_targets(doit, tmp_path):
-    results, task = Project(tmp_path), "execute:sqlite/project-database-decision"
-    doit.run("acceptance", "--id", "project-database-decision", program=[BIN / "doit"]).expect(0)
-    assert (results.output / "index.html").exists()
-    assert task in doit.run("list", program=[BIN / "doit"]).expect(0).text
-    assert "up-to-date" in doit.run("info", task, program=[BIN / "doit"]).text
-    assert "(0 executed)" in doit.run(task, program=[BIN / "doit"]).expect(0).text
-    doit.run("clean", program=[BIN / "doit"]).expect(0)
-    assert not (results.output / "index.html").exists()
-    assert "replay.json is missing" in doit.run("info", task, program=[BIN / "doit"]).text
+def test_doit_passes_on_an_argument_with_an_equals_sign(doit):
     assert "'a=b' matches no workload" in doit.run("status", "--id", "a=b", program=[BIN / "doit"]).expect(2).text

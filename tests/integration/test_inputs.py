@@ -5,16 +5,16 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness.graph.freshness import WHAT_CHANGED, Stage, plan
 from support import Project
 
 from harness.catalog.loading import load_catalog
 from harness.config import Config
 from harness.evidence.files import REPLAY, write_json
 from harness.execution.conditions import Conditions
-from harness.execution.judge import Judge
-from harness.graph.code import roots as stage_code
-from harness.graph.inputs import evaluation_inputs
+from harness.graph.chain import Chain
+from harness.graph.code import roots
+from harness.graph.reasons import WHAT_CHANGED
+from harness.graph.stages import EVALUATE, EXECUTE
 from harness.graph.targets import Target
 from harness.hosts.dialects import DIALECTS
 from harness.sandboxes import inputs as sandbox_inputs
@@ -57,10 +57,8 @@ def target(catalog, name, **options):
 
 
 def inputs(catalog, name, **options):
-    each = target(catalog, name, **options)
-    return each.inputs | evaluation_inputs(
-        "seal", each.workload.expectations_digest, Judge.of(each.workload, each.conditions.config)
-    )
+    rules = Chain(target(catalog, name, **options)).rules
+    return rules[EXECUTE].inputs() | rules[EVALUATE].inputs()
 
 
 def differing(before, after):
@@ -68,7 +66,7 @@ def differing(before, after):
 
 
 def test_these_are_the_inputs(catalog):
-    assert list(target(catalog, "task").inputs) == [
+    assert list(Chain(target(catalog, "task")).rules[EXECUTE].inputs()) == [
         *("task", "execution", "capture", "probes"),
         *("server", "build", "settings", "database", "start"),
         *("modes", "variables", "plugin", "model", "adapter", "sandbox", "collector"),
@@ -174,8 +172,8 @@ def test_docker_s_code_counts_for_a_task_that_needed_a_container(catalog):
     (catalog / "tasks/task/environment/Dockerfile").write_text("FROM alpine\n")
     each = target(catalog, "task")
     assert sandbox_inputs.runs_in_container(each.workload, "auto")
-    assert first_stage_after(each, **{"container code": stage_code.execute("docker").digest}) is Stage.EVALUATE
-    assert first_stage_after(each, **{"container code": "another"}) is Stage.EXECUTE
+    assert first_stage_after(each, **{"container code": roots.execute("docker").digest}) is EVALUATE
+    assert first_stage_after(each, **{"container code": "another"}) is EXECUTE
 
 
 def scripted_program(catalog, monkeypatch, name, script):
@@ -185,13 +183,13 @@ def scripted_program(catalog, monkeypatch, name, script):
 
 
 def first_stage_after(each, **notes):
-    write_json(each.folder / REPLAY, {"run_id": "1"}, each.inputs, {"failure": None, **notes})
-    return plan(each).first_stage
+    write_json(each.folder / REPLAY, {"run_id": "1"}, Chain(each).rules[EXECUTE].inputs(), {"failure": None, **notes})
+    return next(iter(Chain(each).due))
 
 
 @pytest.mark.parametrize(
     ("failure", "stage"),
-    [("build", Stage.EVALUATE), *((each, Stage.EXECUTE) for each in ("provider", "infrastructure", "step"))],
+    [("build", EVALUATE), *((each, EXECUTE) for each in ("provider", "infrastructure", "step"))],
 )
 def test_only_the_build_s_own_failure_is_reused(catalog, failure, stage):
     assert first_stage_after(target(catalog, "task"), failure=failure) is stage
@@ -202,6 +200,6 @@ def test_a_tag_that_moved_makes_a_container_s_run_stale(catalog, monkeypatch):
     scripted_program(catalog, monkeypatch, "docker", "echo sha256:old")
     images = sandbox_inputs.images_of(each.workload)
     assert images == {"python:3.12-slim": "sha256:old"}
-    assert first_stage_after(each, images=images) is Stage.EVALUATE
+    assert first_stage_after(each, images=images) is EVALUATE
     scripted_program(catalog, monkeypatch, "docker", "echo sha256:new")
-    assert plan(each).reason == "the image python:3.12-slim changed"
+    assert Chain(each).due[EXECUTE] == "the image python:3.12-slim changed"

@@ -124,7 +124,10 @@ def test_judgements_are_stored_against_what_they_judged(shared_run, tmp_path):
         }
         assert not copy.acceptance(*selection).expect(0).work("executing")
         assert copy.evaluation("conversation")["cases"][0]["scores"]["answer_quality"]["value"] == 1
-        assert copy.replay("conversation")["environment"]["models"]["judge"] == "openai-chat:judge"
+        assert copy.evaluation("conversation")["environment"]["models"]["judge"] == "openai-chat:judge"
+        assert not copy.replay("conversation")["judgements"]
+        copy.run("rescore", copy.target("conversation"), "--output", "elsewhere").expect(0)
+        assert "answer_quality" in (copy.folder / "elsewhere/eval-report.json").read_text()
 
         replace_in(scenario, "It is in Redis", "It is in Kafka")
         copy.acceptance(*selection).expect(0)

@@ -9,7 +9,7 @@ import sys
 import pytest
 from support import ROOT, remember
 
-from harness.graph.code import roots as stage_code
+from harness.graph.code import roots
 from harness.graph.code.digest import Code, installed_versions
 from harness.plumbing.digests import PACKAGE
 
@@ -18,6 +18,7 @@ STAGES = {
     "execute in docker": 'execute("docker")',
     "execute on oceanbase": 'execute("oceanbase")',
     "execute on seekdb": 'execute("seekdb")',
+    "judge": "JUDGE",
     "evaluate": "EVALUATE",
     "render": "RENDER",
     "sum up": "SUM_UP",
@@ -25,17 +26,15 @@ STAGES = {
     "record dream": 'record_dream("sqlite")',
     "render dream": "RENDER_DREAM",
 }
-CODE = {name: eval(expression, vars(stage_code)) for name, expression in STAGES.items()}
+CODE = {name: eval(expression, vars(roots)) for name, expression in STAGES.items()}
 EXECUTING = {"execute", "execute in docker", "execute on oceanbase", "execute on seekdb"}
 RENDERING = {"render", "render summary", "render dream"}
 # What is imported inside functions that a plain run never calls, and all that these import in turn.
-ONLY_SOMETIMES = Code(
-    ("catalog/samplers/locomo.py", "catalog/tasks/variables.py", "code_parsing.py", "models/echoes.py")
-).modules
+ONLY_SOMETIMES = Code(("catalog/samplers/locomo.py", "catalog/tasks/variables.py", "models/echoes.py")).modules
 PRINT_DIGESTS = f"""
 import json
-from harness.graph.code import roots as stage_code
-print(json.dumps({{name: eval(code, vars(stage_code)).digest for name, code in {STAGES}.items()}}))
+from harness.graph.code import roots
+print(json.dumps({{name: eval(code, vars(roots)).digest for name, code in {STAGES}.items()}}))
 """
 
 
@@ -84,7 +83,7 @@ def changed_by(tmp_path_factory):
         ("sandboxes/docker/container.py", {"execute in docker"}),
         ("sandboxes/guest/tunnel.py", {"execute in docker"}),
         ("execution/executors/worker.py", set()),
-        ("execution/judge.py", {"evaluate", "sum up", "render summary"}),
+        ("execution/judge.py", {"judge", "evaluate", "sum up", "render summary"}),
         ("evaluation/checks/memory.py", {"evaluate", "sum up", "render summary"}),
         ("report/templates/report.md.j2", RENDERING),
         ("report/rendering.py", RENDERING),
@@ -161,23 +160,27 @@ from harness.system.builds import resolve_build
 
 from harness.hosts.dialects import DIALECTS
 (workload,), conditions = load_catalog(Path("catalog"), DIALECTS), Conditions.for_build(None, Config.from_environment())
-with open_executor(conditions, print) as executor, executor.collect(RunRequest(workload, "sqlite")) as collected:
-    store_replay(Path("out"), collected.replay, conditions.inputs(workload, "sqlite"), {}, collected.redactor)
+with open_executor(conditions, print, None) as executor, executor.collect(RunRequest(workload, "sqlite")) as collected:
+    store_replay(Path("out"), collected.replay, {}, {}, collected.redactor)
 assert collected.replay.status == "completed", collected.replay.errors
 """
-    optional = {path for paths in stage_code.OPTIONAL.values() for path in paths}
+    optional = {path for paths in roots.OPTIONAL.values() for path in paths}
     loaded = modules_loaded_by(run, project.folder) - optional
     assert loaded - CODE["execute"].modules == set()
     assert CODE["execute"].modules - loaded <= ONLY_SOMETIMES
 
     score = """
 from pathlib import Path
-from harness.evidence.reading import read_replay
+from types import SimpleNamespace
+from harness.config import Config
 from harness.evidence.redaction import Redactor
-from harness.graph.scoring import write_evaluation, write_report
+from harness.graph.scoring import read_replay, score
+from harness.hosts.dialects import lowered
+from harness.report.rendering import render_report
 
-stored = read_replay(Path("out/replay.json"))
-write_report(Path("out"), write_evaluation(Path("out"), stored, workload, Redactor(), rescored=True))
+replay = read_replay(Path("out/replay.json")).replay
+target = SimpleNamespace(workload=lowered(replay.task), judge=None, redactor=Redactor(), config=Config({}))
+render_report(score(replay, target, offline=True, rescored=True))
 """
     loaded, counted = modules_loaded_by(score, project.folder), CODE["evaluate"].modules | CODE["render"].modules
     assert loaded - counted == set()
