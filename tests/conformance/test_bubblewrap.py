@@ -1,42 +1,20 @@
-"""What lasts from step to step in a sandbox, how much a step may use, and what bubblewrap sends to a container."""
+"""What only bubblewrap does: how it measures a step, what it leaves to a container, and what happens without it."""
 
-import json
-import platform
 import sys
 
 import pytest
-from support import Project, ask, remember
+from support import Project
+from test_sandbox import COMPLETES, error, fill, hold, output, path_where_these_fail
 
-from harness.hosts.registry import DEFAULT_HOST
-from harness.sandboxes.limits import Limits
-from harness.sandboxes.needs import task_needs
-
-COMPLETES = {"expected_execution": {"collect-all": "completed", "fail-fast": "completed"}}
-PLACES = ". / /tmp /var/tmp /dev/shm /home /root /run /etc /logs /logs/artifacts /logs/verifier /usr/local/bin /usr/src"
-LEAVE_NOTES = (
-    f"for place in {PLACES} /dev/mqueue; do touch $place/note || exit; done; echo note >> /etc/hosts; "
-    "mkdir -p /tests/note/shut && chmod 0 /tests/note/shut /srv && ipcmk -M 4096 -Q -S 1"
-)
-LOOK = f"ls -A {PLACES} /dev/mqueue /tests /srv 2>&1; cat /etc/hosts; ipcs | grep -c ^0x; true"
 SMALL = "[environment]\nmemory_mb = 256\nstorage_mb = 100\ncpus = 1\n"
-
-
-def hold(megabytes):
-    return f"""python3 -c 'import time; x = b"x" * ({megabytes} << 20); time.sleep(2)'"""
-
-
-def fill(path, megabytes):
-    return f"head -c {megabytes}M /dev/zero > {path}"
 
 
 PAST_A_LIMIT = {
     "one-process": (SMALL, hold(400), "memory limit of 256 MB"),
     "together": (SMALL, f"for n in 1 2 3; do {hold(120)} & done; wait", "memory limit of 256 MB"),
     "shared-memory": ('[environment]\nmemory = "64M"\n', fill("/dev/shm/big", 100), "memory limit of 64 MB"),
-    "one-file": (SMALL, f"{fill('/tmp/big', 300)}; true", "storage limit of 100 MB"),
     "reserved": (SMALL, "fallocate -l 700M big; rm big", "storage limit of 100 MB"),
     "two-places": (SMALL, f"{fill('big', 60)}; {fill('/usr/local/big', 60)}", "storage limit of 100 MB"),
-    "logs": ("", fill("/logs/artifacts/big", 200), "output limit of 128 MB"),
 }
 
 
@@ -44,17 +22,12 @@ PAST_A_LIMIT = {
 def run(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("limits"))
 
-    def task(name, *steps, **options):
-        project.task(name, *(f",{step}" for step in steps), evaluation=COMPLETES, **options)
+    def task(name, *steps, config="", **options):
+        config += "[agent]\ntimeout_sec = 600\n"
+        project.task(name, *(f",{step}" for step in steps), evaluation=COMPLETES, config=config, **options)
 
-    project.scenario(
-        "sessions",
-        f",{LEAVE_NOTES}",
-        f",{LOOK}",
-        remember("The bell is blue."),
-        {"input": ask("bell"), "expected_context": ["blue"]},
-    )
-    task("steps", LEAVE_NOTES, "ls note /tmp/note /usr/local/bin/note")
+    task("home", "touch $HOME/note", "ls -A $HOME")
+    task("privileges", "grep -h -e CapEff -e CapPrm -e NoNewPrivs /proc/[0-9]*/status | sort -u")
     for name, (config, command, _) in PAST_A_LIMIT.items():
         task(name, command, config=config)
     forks = """python3 -c 'import os, time; x = b"x" * (150 << 20); os.fork(); os.fork(); time.sleep(0.5)'"""
@@ -70,29 +43,19 @@ def run(tmp_path_factory):
     task("usr-src", "touch made /usr/local/bin/made && pwd", config='[environment]\nworkdir = "/usr/src/app"\n')
     task("step-writes", "top=usr; touch /$top/share/made; true")
     task("verifier-writes", "true", verifier='top=usr; mkdir "/$top/lib/made" && echo 1 || echo 0')
-    project.acceptance().expect(3)
+    project.task("endless", ",sleep 25", evaluation=COMPLETES)
+    shortened = "from harness.sandboxes import limits; limits.DEFAULT_STEP_SECONDS = 2"
+    program = (sys.executable, "-c", f"{shortened}; from harness.cli.main import main; raise SystemExit(main())")
+    project.acceptance(program=program).expect(3)
     return project
 
 
-def output(run, name, step=-1):
-    assert run.verdict(name) == "accepted", run.report(name)
-    return run.replay(name)["steps"][step]["output"]
+def test_each_step_has_a_new_home(run):
+    assert "note" not in output(run, "home")
 
 
-def error(run, name):
-    assert run.verdict(name) == "error"
-    return run.replay(name)["errors"][0]
-
-
-def test_nothing_outlasts_a_session(run):
-    seen = output(run, "sessions", 1)
-    assert "note" not in seen
-    assert "denied" not in seen
-    assert seen.split()[-2:] == ["localhost", "0"]
-
-
-def test_a_harbor_task_keeps_its_files(run):
-    assert len(output(run, "steps").split()) == 3
+def test_no_process_in_the_sandbox_has_a_privilege(run):
+    assert output(run, "privileges").split() == ["CapEff:", "0" * 16, "CapPrm:", "0" * 16, "NoNewPrivs:", "1"]
 
 
 @pytest.mark.parametrize("name", PAST_A_LIMIT)
@@ -119,93 +82,38 @@ def test_a_refused_write_is_an_error_and_no_reward_of_0(run, name, path):
     assert f"needs a container, for its write to {path}" in error(run, name)
 
 
-def test_only_the_working_folder_outlasts_a_step_of_a_paired_task(project):
-    project.task(
-        "notes",
-        f",{LEAVE_NOTES}",
-        f",echo $(ls); cd /mnt; {LOOK}",
-        evaluation={"recall_step": "s2"},
-        categories=["paired"],
-        files={"steps/s2/workdir/given": ""},
-    )
-    project.run("paired", "--manifest", project.catalog)
-    replays = [json.loads(path.read_bytes()) for path in project.output.glob("paired/sqlite/*/replay.json")]
-    assert {replay["arm"] for replay in replays} == {"on", "off"}
-    for replay in replays:
-        working_folder, elsewhere = replay["steps"][-1]["output"].split("\n", 1)
-        assert working_folder == "given note"
-        assert "note" not in elsewhere
+def test_a_step_without_a_time_limit_gets_the_default(run):
+    assert "timed out after 2 seconds" in error(run, "endless")
 
 
-def test_a_stock_agent_is_a_plain_process(project):
-    look = ",cat /proc/[0-9]*/cmdline | tr '\\0' ' '"
-    project.task("plain", look, evaluation=COMPLETES, config=SMALL)
-    project.acceptance("--stock").expect(0)
-    assert "plain.py" in output(project, "plain")
-    assert "forkserver" not in output(project, "plain")
+@pytest.mark.parametrize("sandbox", ["auto", "bubblewrap"])
+def test_without_a_working_sandbox_nothing_runs(project, own_server, sandbox):
+    project.scenario("any", f",touch {project.folder}/ran")
+    env = own_server | {"PATH": path_where_these_fail(project, "bwrap", "docker")}
+    finished = project.acceptance("--sandbox", sandbox, env=env).expect(3)
+    assert "allow user namespaces" in finished.text
+    assert ("Docker" in project.replay("any")["errors"][0]) == (sandbox == "auto")
+    assert not (project.folder / "ran").exists()
 
 
-def test_a_step_without_a_time_limit_gets_the_default(project):
-    project.task("endless", ",sleep 25", evaluation=COMPLETES)
-    shortened = "from harness.execution import sandbox_limits; sandbox_limits.DEFAULT_STEP_SECONDS = 2"
-    program = (sys.executable, "-c", f"{shortened}; from harness.cli.main import main; raise SystemExit(main())")
-    project.acceptance(program=program).expect(3)
-    assert "timed out after 2 seconds" in error(project, "endless")
+NEEDS = {
+    "the Dockerfile line `RUN touch /added`": {"files": {"environment/Dockerfile": "FROM debian\nRUN touch /added\n"}},
+    "the image example/own:1": {"config": '[environment]\ndocker_image = "example/own:1"\n'},
+    "a public network": {"config": '[environment]\nnetwork_mode = "public"\n'},
+    "the user nobody": {"config": '[agent]\nuser = "nobody"\n'},
+    "docker-compose.yaml": {"files": {"environment/docker-compose.yaml": "services: {}\n"}},
+    "its network policy (no-network, public)": {"config": '[agent]\nnetwork_mode = "no-network"\n'},
+}
 
 
-def needs_of(folder, files):
-    for name, text in {"task.toml": "", "tests/test.sh": "#!/bin/sh\n", **files}.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-    return task_needs(folder, DEFAULT_HOST.dialect)
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "need"),
-    [
-        ("environment/Dockerfile", "FROM python:3.99-slim", "the image python:3.99-slim"),
-        ("environment/Dockerfile", "FROM python:3", "the image python:3"),
-        ("environment/Dockerfile", "FROM python:3.12-alpine", "the image python:3.12-alpine"),
-        ("task.toml", '[environment]\ndocker_image = "python:3.99"', "the image python:3.99"),
-        ("environment/Dockerfile", "FROM debian\nWORKDIR /usr/share/app", "the working folder /usr/share/app"),
-        ("task.toml", '[environment]\nnetwork_mode = "public"', "a public network"),
-        ("task.toml", "[environment]\nallow_internet = true", "a public network"),
-        ("task.toml", "[environment]\ncpus = 0.5", "a part of a core (cpus = 0.5)"),
-        ("tests/test.sh", "cp a /usr/bin/ 2>/dev/null", "/usr/bin/ in tests/test.sh"),
-        ("tests/check.py", "open('/lib/made', 'w')", "/lib/made in tests/check.py"),
-        ("tests/test.sh", "true && apt-get -qq install curl", "`apt-get -qq install` in tests/test.sh"),
-        ("steps/a/workdir/setup.sh", "python3 -m pip install six", "`pip install` in steps/a/workdir/setup.sh"),
-        ("instruction.md", ",echo a 2>/dev/null > /usr/bin/env", "its write to /usr/bin/env in instruction.md"),
-        ("instruction.md", ",mkdir -p /lib/a; true", "its write to /lib/a in instruction.md"),
-        ("instruction.md", ",cp /tmp/a /usr/bin/ 2>/dev/null", "its write to /usr/bin/ in instruction.md"),
-        ("instruction.md", ",pip install six", "`pip install` in instruction.md"),
-    ],
-)
-def test_what_needs_a_container(tmp_path, name, text, need):
-    assert need in needs_of(tmp_path, {name: text}).container_for
-
-
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("environment/Dockerfile", f"FROM python:{platform.python_version()}-slim-bookworm\nWORKDIR /usr/src/app"),
-        ("environment/Dockerfile", f"FROM python:3.{sys.version_info.minor}"),
-        ("tests/test.sh", "PATH=/usr/bin:/bin /usr/bin/env sh ./bin/x $HOME/lib/y /usr/local/z >/dev/null # /usr/lib"),
-        ("instruction.md", "Remember: pip install six puts it in /usr/lib/six."),
-        ("instruction.md", remember("Run make; pip install six.")),
-        ("instruction.md", ",cp /usr/bin/env /tmp/a; ls /usr/lib > /dev/null"),
-        ("instruction.md", ",echo 'first; pip install six'"),
-    ],
-)
-def test_what_needs_none(tmp_path, name, text):
-    assert not needs_of(tmp_path, {name: text}).container_for
-
-
-def test_a_system_path_may_be_the_fact_to_remember(tmp_path):
-    files = {"instruction.md": "The fonts are in /usr/share/fonts.", "tests/test.sh": "grep /usr/share/fonts answer"}
-    assert not needs_of(tmp_path, files).container_for
-
-
-def test_limits_in_each_spelling():
-    assert Limits.of({"memory": "1.5g", "storage": "512M"}) == Limits.of({"memory_mb": 1536, "storage_mb": 512})
-    assert Limits.of({"memory_mb": 256}).in_bytes == {"memory": 256 << 20, "storage": 2 << 30, "output": 128 << 20}
+@pytest.mark.parametrize(("sandbox", "fix"), [("auto", "Compose plugin"), ("bubblewrap", "--sandbox docker")])
+def test_a_task_that_needs_a_container_is_never_run_without_one(project, own_server, sandbox, fix):
+    for number, options in enumerate(NEEDS.values()):
+        project.task(f"task-{number}", ",true", evaluation=COMPLETES, **options)
+    env = own_server | {"PATH": path_where_these_fail(project, "docker")}
+    project.acceptance("--sandbox", sandbox, env=env).expect(3)
+    for number, need in enumerate(NEEDS):
+        replay = project.replay(f"task-{number}")
+        assert not replay["steps"]
+        assert need in replay["errors"][0]
+        assert fix in replay["errors"][0]

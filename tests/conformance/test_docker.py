@@ -1,4 +1,4 @@
-"""The Docker sandbox, on a real engine that has, or can pull, python:3.12-slim."""
+"""What only Docker does, on a real engine that has, or can pull, python:3.12-slim."""
 
 import json
 import os
@@ -9,15 +9,9 @@ import time
 
 import psutil
 import pytest
-from support import ROOT, Project, ask, remember
-from test_sandbox import COMPLETES, path_where_these_fail
+from support import ROOT, Project, remember
+from test_sandbox import COMPLETES, output, path_where_these_fail
 
-from harness.catalog.loading import load_workload
-from harness.config import Config
-from harness.execution.conditions import Conditions
-from harness.execution.executors.local import LocalExecutor
-from harness.execution.request import RunRequest
-from harness.hosts.dialects import DIALECTS
 from harness.plumbing.local_http import json_response, serving
 
 pytestmark = pytest.mark.opt_in
@@ -49,21 +43,10 @@ def eventually(condition):
         time.sleep(0.2)
 
 
-def output(project, name):
-    return project.replay(name)["steps"][-1]["output"]
-
-
-def shape(value):
-    if isinstance(value, dict):
-        return {key: shape(item) for key, item in value.items()}
-    return [shape(item) for item in value] if isinstance(value, list) else type(value)
-
-
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     """`--sandbox auto`, over tasks that each need a container."""
     project = Project(tmp_path_factory.mktemp("docker"))
-    (diary := project.folder / "diary.txt").write_text("private")
 
     def task(name, *steps, files=None, **options):
         files = dockerfile("RUN echo built > /added") | (files or {})
@@ -75,15 +58,6 @@ def run(tmp_path_factory):
         files=dockerfile("RUN echo built > /added", "COPY note copied") | {"environment/note": "copied"},
     )
     task("user", "id -un", config='[agent]\nuser = "nobody"\n')
-    task("read-only", "touch /opt/harness/dependencies/written 2>&1; true")
-    task("links", f"ln -s {diary} /logs/agent/diary; ln -s {diary} /logs/agent/trajectory.json")
-    task(
-        "leftovers",
-        "touch kept; mkdir -p $BUB_HOME; touch $BUB_HOME/note; "
-        "(setsid sh -c 'while :; do cat /tests/test.sh >> seen; sleep 0.01; done' >/dev/null 2>&1 &)",
-        "ls -A . /tests $BUB_HOME; cat seen; true",
-        verifier="sleep 0.2; : the verifier; echo 1",
-    )
     beating = "a=$(wc -l < /beats); sleep 2; [ $(wc -l < /beats) -gt $a ] && [ ! -e /harmed ] && echo unharmed"
     task("service", "true", beating, files={"environment/docker-compose.yaml": SERVICE})
     with serving(lambda _: json_response({})) as url:
@@ -107,19 +81,7 @@ def test_the_agent_runs_as_the_tasks_user(run):
     assert output(run, "user") == "nobody"
 
 
-def test_the_cached_runtime_cannot_be_changed(run):
-    assert "Read-only file system" in output(run, "read-only")
-
-
-def test_links_made_inside_lead_nowhere(run):
-    assert (run.folder / "diary.txt").read_text() == "private"
-    assert not [path for path in run.output.rglob("*") if path.is_symlink() or path.name == "diary"]
-
-
-def test_the_agents_processes_end_with_its_step_and_the_tasks_do_not(run):
-    seen = output(run, "leftovers")
-    assert "kept" in seen
-    assert not any(word in seen for word in ("note", "the verifier", "test.sh"))
+def test_the_tasks_own_services_outlast_a_step(run):
     assert output(run, "service") == "unharmed"
 
 
@@ -132,45 +94,17 @@ def test_nothing_is_left_on_the_engine(run):
     assert ours() == ours("images") == []
 
 
-def test_both_sandboxes_give_the_same_verdict_and_shape_of_evidence(project):
-    project.task("task", remember("The queue is in Redis."), ask("queue"), evaluation=RECALLS)
-    project.scenario("talk", "Remember: the queue is in Redis.", {"input": "queue", "expected_context": ["Redis"]})
-    found = {}
-    for sandbox in ("bubblewrap", "docker"):
-        finished = project.acceptance("--sandbox", sandbox, "--scripted-model").expect(0)
-        assert finished.work("executing") == {"sqlite/task", "sqlite/talk"}
-        replays = [project.replay(name) for name in ("task", "talk")]
-        assert all(replay["environment"]["sandbox"].startswith(sandbox) for replay in replays)
-        found[sandbox] = shape(replays), [[each["name"] for each in replay["native_artifacts"]] for replay in replays]
-    assert found["docker"] == found["bubblewrap"]
-
-
 def test_docker_steps_in_where_bubblewrap_cannot_run(project):
     project.task("task", remember("The queue is in Redis."), evaluation=RECALLS)
     project.acceptance(env={"PATH": path_where_these_fail(project, "bwrap")}).expect(0)
     assert project.replay("task")["environment"]["sandbox"].startswith("docker")
 
 
-def test_a_failed_build_and_a_timeout_are_errors_with_their_cause(project):
+def test_a_failed_build_is_an_error_with_its_cause(project):
     project.task("unbuilt", ",true", evaluation=COMPLETES, files=dockerfile("RUN echo no such luck && false"))
-    project.task("slow", ",sleep 600", evaluation=COMPLETES, config="[agent]\ntimeout_sec = 5\n")
     project.acceptance("--sandbox", "docker").expect(3)
     assert "no such luck" in project.replay("unbuilt")["errors"][0]
-    assert "AgentTimeoutError" in project.replay("slow")["errors"][0]
     assert ours() == []
-
-
-def test_an_off_arm_has_no_plugin(project):
-    look = ",ls /opt/harness/*/ | grep -ci powercontext; env | grep -c POWERCONTEXT; true"
-    workload = load_workload(project.task("arm", look, evaluation=COMPLETES), DIALECTS)
-    counts = {}
-    with LocalExecutor(Conditions.for_build(None, Config.from_environment(), sandbox="docker"), print) as executor:
-        for arm in ("on", "off"):
-            with executor.collect(RunRequest(workload, "sqlite", arm)) as collected:
-                assert collected.replay.errors == ()
-                counts[arm] = [int(count) for count in collected.replay.steps[0].output.split()]
-    assert counts["off"] == [0, 0]
-    assert all(counts["on"])
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])

@@ -6,6 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
+from harness.plumbing import quick_imports
 from harness.plumbing.cache import Announce, cached
 from harness.plumbing.digests import digest_of, file_sha256
 from harness.plumbing.processes import Supervisor
@@ -29,7 +30,9 @@ def kit_mounts(kit: Kit, supervisor: Supervisor, announce: Announce, *, stock: b
     for name in parts:
         (folder / name).mkdir()
     kit.write(folder, lambda program: f'{_NO_PROXY}\n{_RUN_GUEST}/launch.py "{program.name}-$(id -u)"')
-    start = f"{_RUN_GUEST}/container.py {'start-stock' if stock else 'start'} {KIT}/python3"
+    shutil.copy(quick_imports.__file__, folder / "guest")
+    how = "container.py start-stock" if stock else f"quick_imports.py {KIT}/guest/container.py start"
+    start = f"{_RUN_GUEST}/{how} {KIT}/python3"
     for program in kit.programs:
         start += f" {program.name} {':'.join(f'{KIT}/{name}' for name in program.packages)} {program.script_inside}"
     write_script(folder / Path(START_AGENT).name, start)
