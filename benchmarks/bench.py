@@ -18,6 +18,7 @@ import psutil
 import yaml
 
 from harness.config import NO_CALLS_HOME, Config, default_catalog
+from harness.hosts.registry import DEFAULT_HOST
 from harness.plumbing.processes import Supervisor
 from harness.system.builds import resolve_build
 from harness.system.runtime import ensure_runtime
@@ -27,7 +28,9 @@ ROOT = Path(__file__).parent.parent
 
 def stock_server_seconds() -> float:
     with Supervisor(Config.from_environment()) as supervisor:
-        runtime = ensure_runtime(resolve_build(None, Config.from_environment()), supervisor, print)
+        runtime = ensure_runtime(
+            resolve_build(None, Config.from_environment()), DEFAULT_HOST.requirements, supervisor, print
+        )
         with socket.create_server(("127.0.0.1", 0)) as reserved:
             port = reserved.getsockname()[1]
         env = {

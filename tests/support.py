@@ -8,16 +8,20 @@ import sys
 import warnings
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
 import httpx
 import yaml
 
+from harness.hosts.registry import DEFAULT_HOST
+from harness.models.scripted import api
 from harness.plumbing.local_http import Response, error_response, json_response, serving
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
+scripted_model = partial(api.scripted_model, DEFAULT_HOST.style)
 
 
 @dataclass

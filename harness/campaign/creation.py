@@ -78,7 +78,9 @@ def check_runnable(
         try:
             conditions.agent_model(turn_workload("exploration", "Hello."))
         except InputError:
-            problem = "exploring needs the agent's model. Set BUB_MODEL and its key, or create with --scripted-model."
+            problem = (
+                "exploring needs the agent's model. Configure one (see `doctor`), or create with --scripted-model."
+            )
             raise InputError(problem_at(document, ("seeds",), problem)) from None
 
 

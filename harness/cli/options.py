@@ -20,7 +20,11 @@ def add_build_option(parser: argparse.ArgumentParser) -> None:
 
 def add_agent_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--scripted-model", action="store_true", help="give the agent the scripted model, not the one in BUB_MODEL")
+    add(
+        "--scripted-model",
+        action="store_true",
+        help="give the agent the scripted model, not the one that is configured",
+    )
     add(
         "--sandbox",
         type=str.lower,

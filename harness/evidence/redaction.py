@@ -137,7 +137,7 @@ def _is_vocabulary(key: str, value: Any) -> bool:
 def _secrets_in(name: str, value: Any) -> Iterator[str]:
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
         with suppress(ValueError):
-            value = json.loads(value)  # settings such as BUB_CLIENT_ARGS nest credentials in JSON
+            value = json.loads(value)  # some of an agent's settings nest credentials in JSON
     is_secret = is_secret_name(name)
     if isinstance(value, dict):
         for key, item in value.items():

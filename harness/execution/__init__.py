@@ -1,1 +1,1 @@
-"""Running one workload through Harbor, Bub and a sandbox, and collecting its evidence."""
+"""Running one workload through Harbor, a host and a sandbox, and collecting its evidence."""

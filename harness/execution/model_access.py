@@ -20,6 +20,7 @@ from harness.evidence.replay import ModelCall
 from harness.execution.conditions import Conditions
 from harness.execution.gateway import MODEL_PATH
 from harness.execution.run_secrets import learn_secrets, refuse_collisions
+from harness.hosts.registry import DEFAULT_HOST, host_of
 from harness.models.embeddings import embedding_model
 from harness.models.record import CallRecord
 from harness.models.relay import relay
@@ -65,7 +66,7 @@ def agent_model(conditions: Conditions, workload: Workload) -> AgentModel:
     if model is None:
         return AgentModel(None)
     if model == SCRIPTED:
-        return AgentModel(partial(record.call, "agent", scripted_model), record.calls)
+        return AgentModel(partial(record.call, "agent", partial(scripted_model, host_of(workload).style)), record.calls)
     providers = dict(enumerate(conditions.host_settings(workload).providers()))
 
     def handler(request: Request) -> Response:
@@ -92,7 +93,7 @@ def server_models(
     """
     settings, record = conditions.config.server_settings, CallRecord()
     chosen = {SERVER_PREFIX + name: value for name, value in (own_settings or {}).items()}
-    embedder = embedding_model(embeddings, conditions.config, announce) if embeddings else None
+    embedder = embedding_model(embeddings, DEFAULT_HOST.style, conditions.config, announce) if embeddings else None
     if embedder:
         settings = {name: value for name, value in settings.items() if not name.startswith(EMBEDDING_PREFIX)}
     providers = [route for route in server_routes(conditions.config) if not (embedder and route.role == "embedding")]
@@ -107,7 +108,7 @@ def server_models(
             return _relay_for_server(routes[name], replace(request, path=f"/{path}"), record)
         if embedder and request.endpoint == "embeddings":
             return record.call("embedding", embedder.answer, request)
-        return record.call("generation", scripted_model, request)
+        return record.call("generation", partial(scripted_model, DEFAULT_HOST.style), request)
 
     with serving(handler) as url:
         addresses = {f"{EMBEDDING_PREFIX}BASE_URL": f"{url}/v1"} if embedder else {}

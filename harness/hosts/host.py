@@ -9,10 +9,11 @@ from harness.catalog.dialect import Dialect
 from harness.catalog.workload import Workload
 from harness.config import Config
 from harness.models.provider import Provider
+from harness.models.scripted.style import AgentStyle
 from harness.plumbing.cache import Announce
 from harness.plumbing.processes import Supervisor
 from harness.sandboxes.kit import Kit
-from harness.system.runtime import Runtime
+from harness.system.runtime import AgentPackages, Runtime
 
 if TYPE_CHECKING:
     from harbor.models.trial.config import AgentConfig
@@ -66,6 +67,8 @@ class Host(Protocol):
     """As `execution.type` spells it."""
     dialect: Dialect
     """What an input means, and how a user tells the agent something or asks."""
+    style: AgentStyle
+    requirements: AgentPackages
     allowed_calls: re.Pattern[str]
     """Matches each `METHOD /path` that the gateway passes to PowerContext, within the run's Scope."""
     timeout_variable: str

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from harness.config import EMBEDDING_MODEL, EMBEDDING_PREFIX, SCRIPTED, Config, Embeddings
 from harness.models import minilm
 from harness.models.scripted import embedding
+from harness.models.scripted.style import AgentStyle
 from harness.plumbing.cache import Announce
 from harness.plumbing.local_http import Request, Response, json_response
 
@@ -33,8 +34,8 @@ class EmbeddingModel:
         return json_response({"object": "list", "model": self.name, "data": data, "usage": usage})
 
 
-def embedding_model(choice: Embeddings, config: Config, announce: Announce) -> EmbeddingModel:
+def embedding_model(choice: Embeddings, style: AgentStyle, config: Config, announce: Announce) -> EmbeddingModel:
     """Loads the chosen model. The local one is downloaded the first time."""
     if choice == "local":
         return EmbeddingModel(minilm.NAME, minilm.DIMENSIONS, minilm.load(config, announce))
-    return EmbeddingModel(SCRIPTED, embedding.DIMENSIONS, embedding.embed)
+    return EmbeddingModel(SCRIPTED, embedding.DIMENSIONS, lambda text: embedding.embed(style.without_header(text)))

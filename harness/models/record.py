@@ -1,4 +1,4 @@
-"""Records every model call, with what went wrong in it. Bub and PowerContext both carry on after many such faults."""
+"""Records every model call, with what went wrong in it. Agents and PowerContext carry on after many such faults."""
 
 import json
 import threading

@@ -1,4 +1,4 @@
-"""The runtime: a virtual environment with one PowerContext build, its Bub plugin, and Bub.
+"""The runtime: a virtual environment with one PowerContext build, an agent, and the build's plugin for it.
 
 Third-party packages lie in a layer of their own that builds share, and an edited checkout starts from a copy of
 its last runtime.
@@ -21,14 +21,23 @@ from harness.system import runtime_reuse
 from harness.system.builds import PLUGIN_FOLDER, Build, Checkout, GitCommit, Release, git_environment, source_digest
 from harness.system.runtime_reuse import Origin
 
-AGENT_REQUIREMENTS = Path(__file__).with_name("requirements.in")
 PINS = Path(__file__).with_name("pins.txt")
-# Harbor's ACP runner imports names that the 1.x SDK, which Bub needs, no longer has.
-RUNNER_SDK = "agent-client-protocol==0.12.1"
 BASE_PYTHON = Path(sys.executable).resolve()
 SITE_PACKAGES = f"lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
 _LAYER_LINK = f"{SITE_PACKAGES}/dependencies.pth"
 _PLACE = [str(BASE_PYTHON), sys.version]  # a virtual environment works only with the interpreter that made it
+
+
+@dataclass(frozen=True)
+class AgentPackages:
+    """What a host needs in the runtime."""
+
+    plugin: str
+    """The package that is installed from the build's own source."""
+    pinned: Path
+    """A requirements file. Its versions win over those that the plugin declares."""
+    apart: dict[str, str]
+    """Requirements that conflict with the rest, each by the folder of the runtime that it gets to itself."""
 
 
 @dataclass(frozen=True)
@@ -48,26 +57,19 @@ class Runtime:
     def has_its_layer(self) -> bool:
         return is_ready(self.dependencies.parents[2])
 
-    @property
-    def dependencies_python(self) -> Path:
-        """A Python that has Bub, and nothing of PowerContext."""
-        return self.dependencies.parents[2] / "bin/python"
-
-    @property
-    def runner_sdk(self) -> Path:
-        return self.folder / "runner-sdk"
-
     @cached_property
     def versions(self) -> dict[str, str]:
         installed = (*self.dependencies.glob("*.dist-info"), *(self.folder / SITE_PACKAGES).glob("*.dist-info"))
         return {name.replace("_", "-"): version for name, version in (info.stem.split("-", 1) for info in installed)}
 
 
-def ensure_runtime(build: Build, supervisor: Supervisor, announce: Announce) -> Runtime:
-    inputs = (PINS, AGENT_REQUIREMENTS, Path(__file__), Path(runtime_reuse.__file__))
-    recipe = digest_of([_PLACE, str(supervisor.config.cache_folder), *map(file_sha256, inputs)])
+def ensure_runtime(build: Build, agent: AgentPackages, supervisor: Supervisor, announce: Announce) -> Runtime:
+    inputs = (PINS, agent.pinned, Path(__file__), Path(runtime_reuse.__file__))
+    recipe = digest_of(
+        [_PLACE, str(supervisor.config.cache_folder), agent.plugin, agent.apart, *map(file_sha256, inputs)]
+    )
     key = f"{build.identity[:12]}-{digest_of([build.identity, recipe])[:10]}"
-    fill = _Builder(build, recipe, supervisor, announce).fill
+    fill = _Builder(build, agent, recipe, supervisor, announce).fill
     while True:
         runtime = Runtime(
             build,
@@ -81,6 +83,7 @@ def ensure_runtime(build: Build, supervisor: Supervisor, announce: Announce) -> 
 @dataclass(frozen=True)
 class _Builder:
     build: Build
+    agent: AgentPackages
     recipe: str
     supervisor: Supervisor
     announce: Announce
@@ -99,7 +102,7 @@ class _Builder:
         if version:
             (source / "PKG-INFO").write_text(f"Metadata-Version: 2.1\nName: powercontext\nVersion: {version}\n")
         if not self._update_a_copy(folder, source, origin):
-            plugin = f"powercontext-bub @ {(source / PLUGIN_FOLDER).as_uri()}"
+            plugin = f"{self.agent.plugin} @ {(source / PLUGIN_FOLDER).as_uri()}"
             self._install_all(folder, work, f"powercontext[server,cli] @ {source.as_uri()}", plugin)
         elif version:
             runtime_reuse.set_version(folder / SITE_PACKAGES, version)
@@ -109,7 +112,8 @@ class _Builder:
         layer = self._dependency_layer(work, core, plugin)
         self._uv("venv", "--python", BASE_PYTHON, "--no-project", "--relocatable", folder)
         self._install("--python", folder, core.replace("[server,cli]", ""), plugin)
-        self._install("--python", folder, "--target", folder / "runner-sdk", RUNNER_SDK)
+        for name, requirement in self.agent.apart.items():
+            self._install("--python", folder, "--target", folder / name, requirement)
         (folder / _LAYER_LINK).write_text(str(layer / SITE_PACKAGES))
 
     def _update_a_copy(self, folder: Path, source: Path, origin: Origin) -> bool:
@@ -133,7 +137,7 @@ class _Builder:
         if "sdist" not in package:
             raise SetupError(f"The package index has no source package of PowerContext {version}.")
         archive = package["sdist"].get("url") or (work / package["sdist"]["path"]).as_uri()
-        plugin = f"powercontext-bub @ {archive}#subdirectory={PLUGIN_FOLDER}"
+        plugin = f"{self.agent.plugin} @ {archive}#subdirectory={PLUGIN_FOLDER}"
         return f"powercontext[server,cli]=={version}", plugin
 
     def _clone(self, commit: GitCommit, work: Path) -> Path:
@@ -154,9 +158,9 @@ class _Builder:
         # uv prefers the versions already in its output file, so the pins hold wherever this build allows them.
         resolved = Path(shutil.copy(PINS, work / "resolved.txt"))
         self._compile(
-            *(work / "wanted.in", AGENT_REQUIREMENTS, "--output-file", resolved, "--no-header", "--no-annotate"),
-            *("--overrides", AGENT_REQUIREMENTS),  # the 1.3 plugin declares an older Bub than it needs
-            *("--no-emit-package", "powercontext", "--no-emit-package", "powercontext-bub"),
+            *(work / "wanted.in", self.agent.pinned, "--output-file", resolved, "--no-header", "--no-annotate"),
+            *("--overrides", self.agent.pinned),
+            *("--no-emit-package", "powercontext", "--no-emit-package", self.agent.plugin),
         )
 
         def fill_layer(folder: Path) -> None:
@@ -168,7 +172,7 @@ class _Builder:
             self.supervisor.config,
             "dependencies",
             key,
-            "PowerContext's and Bub's dependencies",
+            "PowerContext's and the agent's dependencies",
             fill_layer,
             self.announce,
         )

@@ -5,8 +5,9 @@ import secrets
 import time
 from contextlib import ExitStack
 
+from support import scripted_model
+
 from harness.config import scripted_generation
-from harness.models.scripted.api import scripted_model
 from harness.plumbing.local_http import error_response, json_response
 
 EXPERIENCE = {

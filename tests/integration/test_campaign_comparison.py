@@ -1,8 +1,8 @@
 """Two real campaigns. The second one's generation model is the scripted stand-in, served under another name."""
 
 from campaign_support import Campaigns
+from support import scripted_model
 
-from harness.models.scripted.api import scripted_model
 from harness.plumbing.local_http import serving
 
 

@@ -7,10 +7,9 @@ import threading
 
 import psutil
 import pytest
-from support import BIN, ask, remember
+from support import BIN, ask, remember, scripted_model
 
 from harness.config import Config
-from harness.models.scripted.api import scripted_model
 from harness.plumbing.local_http import serving
 from harness.plumbing.processes import Supervisor
 

@@ -14,6 +14,7 @@ import pytest
 from support import BIN
 
 from harness.config import Config
+from harness.hosts.registry import DEFAULT_HOST
 from harness.models.embeddings import embedding_model
 from harness.plumbing.cache import cached
 from harness.plumbing.local_http import Response, serving
@@ -49,7 +50,7 @@ def serve(supervisor, command, health):
 @pytest.fixture(scope="module")
 def embeddings():
     """The local model, served as if it were a provider of the user's."""
-    model = embedding_model("local", Config.from_environment(), print)
+    model = embedding_model("local", DEFAULT_HOST.style, Config.from_environment(), print)
     with serving(model.answer) as url:
         yield {**model.settings, f"{INFERENCE}EMBEDDING_BASE_URL": url, "OPENAI_API_KEY": "unused"}
 

@@ -5,9 +5,8 @@ import time
 from collections import Counter
 
 import pytest
-from support import Project, ask, remember
+from support import Project, ask, remember, scripted_model
 
-from harness.models.scripted.api import scripted_model
 from harness.plumbing.local_http import Response, error_response, json_response, serving
 
 AGENT_KEY, HEADER_KEY, SERVER_KEY = (

@@ -4,9 +4,8 @@ import json
 from collections import Counter
 
 import pytest
-from support import Project, fault_proxy, remember
+from support import Project, fault_proxy, remember, scripted_model
 
-from harness.models.scripted.api import scripted_model
 from harness.plumbing.local_http import Response, error_response, json_response, serving
 
 FACT = "Builds are signed with Sigstore."

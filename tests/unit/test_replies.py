@@ -11,6 +11,7 @@ import httpx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import scripted_model
 
 from harness.config import Config
 from harness.errors import InputError
@@ -20,7 +21,6 @@ from harness.models import wire
 from harness.models.echoes import without_echoes
 from harness.models.record import CallRecord
 from harness.models.replies import reply_problem
-from harness.models.scripted.api import scripted_model
 from harness.models.server import server_routes
 from harness.plumbing.local_http import Request, Response, json_response, serving
 

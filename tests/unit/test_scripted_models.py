@@ -4,11 +4,14 @@ import math
 
 import pytest
 
+from harness.config import Config
+from harness.hosts.registry import DEFAULT_HOST
+from harness.models.embeddings import embedding_model
 from harness.models.scripted import memory, topics
-from harness.models.scripted.embedding import embed
 from harness.models.scripted.statements import includes, kind_of, still_standing, supersedes
 
 HEADER = "channel=$acp|chat_id=7\n---Date: 2027-01-04T10:00:00Z---\n"
+embed = embedding_model("scripted", DEFAULT_HOST.style, Config({}), print).embed
 
 
 def cosine(one, other):

@@ -38,7 +38,7 @@ class Refusal(InputError):
 
 def _is_speech(text: str) -> str:
     if not DIALECTS[Execution().type].read(text).needs_model or "\0" in text:
-        raise ValueError("must be plain speech, with no NUL and no leading comma, which Bub would run as a command")
+        raise ValueError("must be plain speech, with no NUL and no leading comma, which would start a command")
     return text
 
 

@@ -1,4 +1,4 @@
-"""One turn of an exploration session: a new Bub session, through the ordinary collector, in the session's Scope."""
+"""One turn of an exploration session: a new agent session, through the ordinary collector, in the session's Scope."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any

@@ -77,7 +77,7 @@ class LocalExecutor:
             except InputError:
                 problem = f"The server runs PowerContext {version}, which is not a release from 1.3 on."
                 raise SetupError(f"{problem} Pass its source as --powercontext.") from None
-        return ensure_runtime(build, self.supervisor, self.announce)
+        return ensure_runtime(build, DEFAULT_HOST.requirements, self.supervisor, self.announce)
 
     def __enter__(self) -> Self:
         return self

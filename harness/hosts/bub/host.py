@@ -10,13 +10,15 @@ from harness.catalog.dialect import Dialect
 from harness.config import Config
 from harness.hosts.bub.dialect import BubDialect
 from harness.hosts.bub.settings import TIMEOUT_VARIABLE, BubSettings
+from harness.hosts.bub.style import BubStyle
 from harness.hosts.host import HostVersions
+from harness.models.scripted.style import AgentStyle
 from harness.plumbing.cache import Announce, cached
 from harness.plumbing.digests import digest_of
 from harness.plumbing.processes import Supervisor
 from harness.sandboxes.kit import Kit, Program
 from harness.sandboxes.sandbox import import_path
-from harness.system.runtime import BASE_PYTHON, SITE_PACKAGES, Runtime, run_uv
+from harness.system.runtime import BASE_PYTHON, SITE_PACKAGES, AgentPackages, Runtime, run_uv
 
 if TYPE_CHECKING:
     from harbor.models.trial.config import AgentConfig
@@ -32,6 +34,13 @@ _RECORDED = ("powercontext", "powercontext-bub", "bub", "bub-acp-server", "agent
 class Bub:
     name = "bub"
     dialect: Dialect = BubDialect()
+    style: AgentStyle = BubStyle()
+    requirements = AgentPackages(
+        plugin="powercontext-bub",
+        pinned=Path(__file__).with_name("requirements.in"),
+        # Harbor's ACP runner imports names that the 1.x SDK, which Bub needs, no longer has.
+        apart={"runner-sdk": "agent-client-protocol==0.12.1"},
+    )
     timeout_variable = TIMEOUT_VARIABLE
     # Many other calls, such as editing the Scope's references, would reach into a neighbour.
     allowed_calls = re.compile(
@@ -54,7 +63,7 @@ class Bub:
             Program("bub", _GUEST / "start.py", tuple(packages), "bub-acp", ("bub", "acp")),
             Program("runner", _ACP_RUNNER, ("runner-sdk", "dependencies"), "runner/bin/python"),
         )
-        folders = {**packages, "runner-sdk": runtime.runner_sdk}
+        folders = {**packages, "runner-sdk": runtime.folder / "runner-sdk"}
         return Kit("Bub" if plugin else "Bub without the plugin", folders, programs, "/logs/agent/acp-events.jsonl")
 
     def versions(self, runtime: Runtime) -> HostVersions:

@@ -12,46 +12,44 @@ import re
 import shlex
 from typing import Any
 
+from harness.models.scripted.style import AgentStyle
+
 type Message = dict[str, Any]
 
-_BUB_HEADER = re.compile(r"\A.*\n---Date: .*---\n")
 _SHELL_BLOCK = re.compile(r"^```(?:sh|bash)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 _STORE_REQUEST = re.compile(r"\b(?:remember|store|save)\b[^:?]*:\s+(.+)", re.IGNORECASE | re.DOTALL)
 _ANSWER_FILE = re.compile(r"\bwrite (?:the|your) answer to `?([\w/.-]*\w)", re.IGNORECASE)
 _CONTEXT_LINE = re.compile(r"^BEGIN_POWERCONTEXT_PREPARED_CONTEXT_V1\n(.*)$", re.MULTILINE)
 
 
-def without_header(message: str) -> str:
-    """What the user wrote, without the channel and date that Bub puts first."""
-    return _BUB_HEADER.sub("", message).strip()
-
-
-def reply(chat: Message) -> Message:
+def reply(chat: Message, style: AgentStyle) -> Message:
     messages = chat["messages"]
     asked_at = max(index for index, message in enumerate(messages) if message["role"] == "user")
-    said = without_header(text_of(messages[asked_at]))
+    said = style.without_header(text_of(messages[asked_at]))
     results = [text_of(message) for message in messages[asked_at:] if message["role"] == "tool"]
     tools = {tool["function"]["name"] for tool in chat["tools"]}
 
     if commands := [line for block in _SHELL_BLOCK.findall(said) for line in block.splitlines() if line.strip()]:
         if len(results) < len(commands):
-            return _call(len(results), "bash", command=commands[len(results)])
+            return _call(len(results), style.shell_tool, command=commands[len(results)])
         return {"content": f"I ran {len(commands)} commands. The last one printed: {results[-1]}"}
-    if (fact := _STORE_REQUEST.search(said)) and "powercontext_remember" in tools:
-        return {"content": "Stored."} if results else _call(0, "powercontext_remember", text=fact[1], kind="fact")
+    if (fact := _STORE_REQUEST.search(said)) and style.remember_tool in tools:
+        return {"content": "Stored."} if results else _call(0, style.remember_tool, text=fact[1], kind="fact")
     if "?" in said or "\N{FULLWIDTH QUESTION MARK}" in said:
-        return _answer(said, messages, messages[asked_at:], tools)
+        return _answer(said, messages, messages[asked_at:], tools, style)
     return {"content": "Noted."}
 
 
-def _answer(said: str, messages: list[Message], turn: list[Message], tools: set[str]) -> Message:
+def _answer(said: str, messages: list[Message], turn: list[Message], tools: set[str], style: AgentStyle) -> Message:
     called = [call["function"]["name"] for message in turn for call in message.get("tool_calls") or ()]
     recalled = _recalled([text_of(message) for message in messages if message["role"] in ("system", "tool")])
-    if not recalled and not called and "powercontext_context" in tools:
-        return _call(0, "powercontext_context", query=said)
+    if not recalled and not called and style.context_tool in tools:
+        return _call(0, style.context_tool, query=said)
     answer = "\n".join(recalled) or "I do not know."
-    if (file := _ANSWER_FILE.search(said)) and "bash" not in called:
-        return _call(len(called), "bash", command=f"printf '%s\\n' {shlex.quote(answer)} > {shlex.quote(file[1])}")
+    if (file := _ANSWER_FILE.search(said)) and style.shell_tool not in called:
+        return _call(
+            len(called), style.shell_tool, command=f"printf '%s\\n' {shlex.quote(answer)} > {shlex.quote(file[1])}"
+        )
     return {"content": answer}
 
 

@@ -4,17 +4,20 @@ import json
 from typing import Any
 
 from harness.models.scripted import agent, generation
+from harness.models.scripted.statements import said_in
+from harness.models.scripted.style import AgentStyle
 from harness.plumbing.local_http import Request, Response, error_response, json_response
 
 _CHARACTERS_PER_TOKEN = 4
 
 
-def scripted_model(request: Request) -> Response:
+def scripted_model(style: AgentStyle, request: Request) -> Response:
     if not request.path.endswith("/chat/completions"):
         return error_response(404, "not_found", "The scripted model serves chat completions only.")
+    said_in.set(style.said_in)
     try:
         chat = json.loads(request.body)
-        message = agent.reply(chat) if chat.get("tools") else {"content": generation.reply(chat["messages"])}
+        message = agent.reply(chat, style) if chat.get("tools") else {"content": generation.reply(chat["messages"])}
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         return error_response(400, "unsupported", f"The scripted model has no script for this request: {error!r}")
     asked, said = (len(json.dumps(part)) // _CHARACTERS_PER_TOKEN for part in (chat["messages"], message))

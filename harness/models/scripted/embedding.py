@@ -8,7 +8,6 @@ import hashlib
 import math
 import re
 
-from harness.models.scripted.agent import without_header
 from harness.models.scripted.words import TABLE_MEANINGS, meanings
 
 DIMENSIONS = 1024
@@ -18,7 +17,7 @@ _KIND_LINE = re.compile(r"\A[a-z_-]+\n(?=.)")  # PowerContext embeds a Memory's 
 
 
 def embed(text: str) -> list[float]:
-    text = _KIND_LINE.sub("", without_header(text))
+    text = _KIND_LINE.sub("", text)
     meant = meanings(text) or {text}  # a vector of zeros has no direction
     others = meant.difference(TABLE_MEANINGS)
     vector = [float(meaning in meant) for meaning in TABLE_MEANINGS] + _spread(others)

@@ -1,18 +1,19 @@
 """Finds the statements in a Source, and says when a later one replaces an earlier one."""
 
-import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
 from itertools import takewhile
 from typing import Any
 
 import regex
 from pydantic_core import from_json
 
-from harness.models.scripted.agent import without_header
 from harness.models.scripted.words import words
 
-_FENCED_BLOCK = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
+said_in: ContextVar[Callable[[str], str]] = ContextVar("said_in", default=str)
+"""How to read the Sources of the agent whose request is being answered."""
+
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])|\n\s*\n")
 _STATEMENT_ENDS = ".!\u3002\uff01"
 _TERM = regex.compile(r"\p{Han}|[^\s\p{Han}]+")  # HERON-52 and 3.5 stay whole
@@ -47,23 +48,9 @@ def content_of(document: str) -> Any:
 
 def statements(content: Any) -> Iterator[str]:
     """Each full statement that a user or a shell command made. Questions and logs are left out."""
-    for sentence in _SENTENCE_END.split(_said(text_in(content))):
+    for sentence in _SENTENCE_END.split(said_in.get()(text_in(content))):
         if sentence.strip().endswith(tuple(_STATEMENT_ENDS)):
             yield " ".join(sentence.split())
-
-
-def _said(source: str) -> str:
-    try:
-        event = json.loads(source)
-        if "payload_excerpt" in event:  # the plugin keeps only the start of a long event's JSON
-            event = from_json(event["payload_excerpt"], allow_partial="trailing-strings")
-        kind, payload = event["event"], event.get("payload", {})
-    except (ValueError, LookupError, TypeError):
-        return source  # plain content, not one of Bub's events
-    if kind == "user_prompt":
-        return _FENCED_BLOCK.sub("", without_header(payload.get("text", "")))
-    is_shell = "command" in (payload.get("arguments") or {})  # the tool's name comes last, and may be cut off
-    return str(payload.get("result") or "").replace("\n", "\n\n") if is_shell else ""
 
 
 def kind_of(statement: str) -> str:

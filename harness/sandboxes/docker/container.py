@@ -18,7 +18,7 @@ from harness.sandboxes.needs import TaskNeeds
 from harness.system.servers.private import free_ports
 
 _USAGE = """
-container=$(docker compose --project-name "$1" ps --all --quiet main)
+container=$(docker ps -aq -f "label=com.docker.compose.project=$1" -f label=com.docker.compose.service=main)
 docker inspect --size --format '{{.State.OOMKilled}} {{json .SizeRw}}' "$container"
 """
 
