@@ -22,6 +22,7 @@ from harness.hosts.registry import DEFAULT_HOST
 from harness.plumbing.processes import Supervisor
 from harness.system.builds import resolve_build
 from harness.system.runtime import ensure_runtime
+from harness.system.servers import fork_server_main
 
 ROOT = Path(__file__).parent.parent
 
@@ -62,6 +63,14 @@ def write_catalog(folder: Path, count: int) -> Path:
     return folder
 
 
+def edit_expectations(catalog: Path) -> None:
+    """Changes what every workload expects, to something that still holds."""
+    for manifest in catalog.glob("*.yaml"):
+        text = manifest.read_text()
+        old, new = ("MySQL-compatible", "MySQL") if "MySQL-compatible" in text else ("MySQL", "MySQL-compatible")
+        manifest.write_text(text.replace(old, new))
+
+
 class Bench:
     def __init__(self, program: str, repeat: int, folder: Path) -> None:
         self.program, self.repeat, self.folder = Path(sys.executable).with_name(program), repeat, folder
@@ -79,12 +88,20 @@ class Bench:
             sys.exit(f"{arguments} exited {done.returncode}:\n{done.stdout[-2000:]}{done.stderr}")
         return time.perf_counter() - began
 
+    def until_rejection(self, *arguments: str | Path) -> float:
+        """The seconds until a command first prints a rejection."""
+        began = time.perf_counter()
+        with subprocess.Popen([self.program, *arguments], cwd=ROOT, stdout=subprocess.PIPE, text=True) as process:
+            times = [time.perf_counter() for line in process.stdout or () if line.startswith("rejected")]
+        return times[0] - began if times else sys.exit(f"{arguments} rejected nothing")
+
     def time(self, *arguments: str | Path, exits: int = 0) -> float:
         return self.median(lambda: self.once(*arguments, exits=exits))
 
     def acceptance(self, count: int) -> list[str | Path]:
-        catalog = write_catalog(self.folder / f"catalog-{count}", count)
-        return ["acceptance", "--manifest", catalog, "--output", self.folder / f"output-{count}"]
+        """The command for a new catalog of that many workloads, and a new output folder."""
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
+        return ["acceptance", "--manifest", write_catalog(folder / "catalog", count), "--output", folder / "output"]
 
     def row(self, work: str, seconds: float) -> None:
         print(f"{work}: {seconds:.2f} s", file=sys.stderr)
@@ -131,10 +148,11 @@ class Bench:
         process = psutil.Popen([self.program, *arguments], cwd=ROOT, stdout=subprocess.DEVNULL)
         while process.poll() is None:
             with suppress(psutil.Error):
-                parents = [child for child in process.children() if "server" in child.cmdline()]
-                servers = [*parents, *(fork for parent in parents for fork in parent.children())]
-                for name, processes in (("the harness and Harbor", [process]), ("the server", servers)):
-                    own[name] = max(own[name], sum(sum(each.cpu_times()[:2]) for each in processes))
+                own["the harness and Harbor"] = sum(process.cpu_times()[:2])
+                for parent in process.children():
+                    if fork_server_main.__file__ in parent.cmdline():  # its times include the forks that have ended
+                        seconds = sum(sum(each.cpu_times()[:4]) for each in (parent, *parent.children()))
+                        own["the servers"] = max(own["the servers"], seconds)
             time.sleep(0.1)
         after = psutil.cpu_times()
         idle, everything = after.idle - before.idle, sum(after) - sum(before)

@@ -187,11 +187,11 @@ class PrivateServers:
 
 
 def _shaping(settings: Settings) -> dict[str, str]:
-    """The settings that may shape a database's schema. Addresses, keys and time limits do not."""
+    """The settings that may shape a database's schema. Addresses, keys and limits do not."""
     return {
         name: value
         for name, value in settings.items()
-        if name.startswith(SERVER_PREFIX) and not name.endswith(("_BASE_URL", "_KEY", "_SECONDS", "_HEADERS"))
+        if name.startswith(SERVER_PREFIX) and not name.endswith(("_BASE_URL", "_KEY", "_SECONDS", "_LIMIT", "_HEADERS"))
     }
 
 
