@@ -122,7 +122,7 @@ def test_rescore_applies_an_edited_expectation_without_a_server(passed):
     passed.run("rescore", passed.target("a") / "replay.json", "--output", "alone", env=offline).expect(0)
 
     replace_in(manifest, "Which cache", "What cache")
-    assert "no longer fits" in passed.run("rescore", env=offline).expect(2).text
+    assert "no longer fits" in passed.run("rescore", passed.target("a"), env=offline).expect(2).text
     assert not (passed.target("a") / "report.md").exists()
     assert (passed.target("a") / "replay.json").read_bytes() == replay
     assert not (passed.folder / "no-runtime").exists()

@@ -96,6 +96,7 @@ def test_a_database_is_lent_to_one_run_at_a_time_and_comes_back_as_it_was_migrat
             assert not cluster.scalar(text(f"SELECT count(*) FROM {name_of(again)}.fact"))
 
 
+@pytest.mark.long
 def test_a_refused_migration_is_an_error_that_leaves_no_database_or_password(cluster, project):
     before = names(cluster)
     project.scenario("any", ",true")
@@ -107,6 +108,7 @@ def test_a_refused_migration_is_an_error_that_leaves_no_database_or_password(clu
     assert not any("word-of-the-tester" in each for each in (finished.text, *written))
 
 
+@pytest.mark.long
 def test_an_interrupt_during_the_migration_drops_the_database(cluster, project):
     before = names(cluster)
     project.scenario("any", ",true")
@@ -138,6 +140,7 @@ def test_a_missing_or_unusable_url_is_bad_input(project, given):
     assert "hunter2" not in finished.text
 
 
+@pytest.mark.long
 def test_the_migration_commands_give_an_empty_database_its_schema(executor, tmp_path):
     executor.servers.private().migrate(databases.sqlite(tmp_path), {})
     file = URL.create("sqlite", database=str(tmp_path / "powercontext.db"))
