@@ -1,5 +1,6 @@
 """The Docker sandbox. Harbor starts the container, and this connects it to the gateway."""
 
+import re
 import socket
 import subprocess
 import threading
@@ -17,9 +18,12 @@ from harness.sandboxes.kit import KIT
 from harness.sandboxes.needs import TaskNeeds
 from harness.system.servers.private import free_ports
 
+_FIND = 'container=$(docker ps -aq -f "label=com.docker.compose.project=$1" -f label=com.docker.compose.service=main)'
+# Docker 20.10 says OOMKilled only of a container that has stopped, so the kernel's own count is read too.
 _USAGE = """
-container=$(docker ps -aq -f "label=com.docker.compose.project=$1" -f label=com.docker.compose.service=main)
-docker inspect --size --format '{{.State.OOMKilled}} {{json .SizeRw}}' "$container"
+docker inspect --size --format 'killed {{.State.OOMKilled}} stored {{json .SizeRw}}' "$container" || exit
+docker exec -u 0 -w /sys/fs/cgroup "$container" sh -c 'echo logs $(du -sb /logs); cat memory.events memory/*oom_control'
+true
 """
 
 
@@ -59,11 +63,15 @@ class Container:
             raise SetupError(f"The agent's Python did not start in the container: {cause}")
         threading.Thread(target=Tunnel(inner.stdout, inner.stdin).deliver, args=(self._connect,), daemon=True).start()
 
-    def usage(self, project: str) -> tuple[bool, int]:
-        """Whether the container has run out of memory, and how many bytes it has stored."""
-        found = self.supervisor.run("`docker inspect`", ["sh", "-c", _USAGE, "sh", project])
-        ran_out_of_memory, stored = found.split()[-2:]
-        return ran_out_of_memory == "true", int(stored)
+    def usage(self, project: str) -> tuple[bool, int, int]:
+        """Whether the container has run out of memory, and how many bytes it holds outside /logs and inside."""
+        found = dict(re.findall(r"\b(killed|stored|logs|oom_kill) (\w+)", self.shell(project, _USAGE)))
+        logs = int(found.get("logs", 0))
+        return found["killed"] == "true" or found.get("oom_kill", "0") != "0", int(found["stored"]) - logs, logs
+
+    def shell(self, project: str, script: str) -> str:
+        """Runs a script on this machine, with the ID of the project's main container in `$container`."""
+        return self.supervisor.run("Docker", ["sh", "-c", f"{_FIND}\n{script}", "sh", project], cwd=self.folder)
 
     def _connect(self) -> socket.socket:
         connection = socket.socket(socket.AF_UNIX)

@@ -2,7 +2,6 @@
 
 import asyncio
 import shlex
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -18,7 +17,6 @@ from harness.sandboxes.docker.mounts import START_AGENT
 from harness.sandboxes.sandbox import open_sandbox
 from harness.sandboxes.variables import agent_variables, compose_variables
 
-_KEPT_WORKDIR = "/logs/verifier/workdir"  # a folder of the host's, which outlasts the container
 _SECONDS_BETWEEN_CHECKS = 2
 
 
@@ -27,6 +25,7 @@ class ContainerEnvironment(DockerEnvironment):
         self._container = cast(Container, open_sandbox.get())
         self._hidden_settings: dict[str, str] = {}
         super().__init__(session_id=self._container.prefix + session_id, **options)
+        self._project = _sanitize_docker_compose_project_name(self.session_id)
         self._image_build_locks = {}  # Harbor's are shared by all jobs, and ours each run on an event loop of their own
         self._platform = _RegularFilesOnly(self)  # type: ignore[assignment]
 
@@ -57,12 +56,14 @@ class ContainerEnvironment(DockerEnvironment):
         if keeps_workdir := lasting == "the working folder":
             if workdir == "/":
                 raise SetupError("In a container, a paired task needs a WORKDIR other than /.")
-            await self._as_root(f"rm -rf {_KEPT_WORKDIR} && cp -a {workdir} {_KEPT_WORKDIR}")
+            # It stays an archive on this machine, where a link in it must lead nowhere.
+            self._container.shell(self._project, f'docker cp "$container":{workdir}/. - > workdir.tar')
         await self._run_docker_compose_command(["down", "--volumes", "--remove-orphans"])
         await self._run_docker_compose_command(["up", *self.runtime().up_args])
+        await self._as_root("mkdir -p -m 777 /logs/{agent,verifier,artifacts}")
         if keeps_workdir:
-            await self._as_root(f"mkdir -p {workdir} && rm -rf {workdir}/* && cp -aT {_KEPT_WORKDIR} {workdir}")
-        await self._as_root("rm -rf /logs/{agent,verifier,artifacts}/*")
+            await self._as_root(f"mkdir -p {workdir} && rm -rf {workdir}/*")
+            self._container.shell(self._project, f'docker cp - "$container":{workdir} < workdir.tar')
         await self._start_agent()
 
     async def _as_root(self, command: str) -> None:
@@ -70,7 +71,7 @@ class ContainerEnvironment(DockerEnvironment):
             raise SetupError(f"The container could not be reset between steps: {_tail(done)}")
 
     async def _start_agent(self) -> None:
-        self._container.connect_gateway(_sanitize_docker_compose_project_name(self.session_id))
+        self._container.connect_gateway(self._project)
         for user in self._container.needs.agent_users:
             started = await self.exec(START_AGENT, cwd="/", env=NO_CALLS_HOME, user=user)
             if started.return_code:
@@ -90,17 +91,14 @@ class ContainerEnvironment(DockerEnvironment):
             self._hidden_settings = {}
 
     async def _enforce_limits(self) -> None:
-        """Docker holds the limit on memory, but can limit storage only on XFS, and a mounted folder not at all."""
-        project = _sanitize_docker_compose_project_name(self.session_id)
-        ran_out_of_memory, stored = await asyncio.to_thread(self._container.usage, project)
+        """Docker holds the limit on memory, but can limit storage only on XFS."""
+        ran_out_of_memory, stored, logged = await asyncio.to_thread(self._container.usage, self._project)
         limits = self._container.needs.limits
-        folders = (self.trial_paths.agent_dir, self.trial_paths.verifier_dir, self.trial_paths.artifacts_dir)
-        kept = self.trial_paths.verifier_dir / Path(_KEPT_WORKDIR).name
         if ran_out_of_memory:
             raise limits.passed("memory")
         if stored > limits.in_bytes["storage"]:
             raise limits.passed("storage")
-        if sum(map(_size, folders)) - _size(kept) > limits.in_bytes["output"]:
+        if logged > limits.in_bytes["output"]:
             raise limits.passed("output")
 
     async def _collect_buffered_output(  # type: ignore[override]
@@ -162,14 +160,6 @@ def _keep_regular_files(path: Path) -> None:
     elif path.is_dir():
         for entry in path.iterdir():
             _keep_regular_files(entry)
-
-
-def _size(folder: Path) -> int:
-    size = 0
-    for path in folder.rglob("*"):
-        with suppress(OSError):  # the container is still at work in it
-            size += path.lstat().st_size
-    return size
 
 
 def _tail(result: ExecResult) -> str:
