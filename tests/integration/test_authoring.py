@@ -7,7 +7,7 @@ import shlex
 import jsonschema
 import pytest
 import yaml
-from support import ROOT, Project, ask, checksum, remember, replace_in
+from support import ROOT, ask, checksum, remember, replace_in
 
 from harness.catalog.authoring.pinning import pin
 from harness.catalog.documents.yaml_text import read_yaml
@@ -18,19 +18,22 @@ from harness.hosts.dialects import DIALECTS
 FACT = remember("The cache is Valkey.")
 
 
-@pytest.fixture(scope="module")
-def scaffolded(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("new user"))
-    project.said = project.run("new", "my-fact").expect(0).text
+def add_workloads(project):
+    project.run("new", "my-fact", "--manifest", project.catalog).expect(0)
+    project.run("new", "null", "--harbor", "--manifest", project.catalog).expect(0)
+
+
+def test_a_new_workload_passes_as_it_is(shared_run):
+    assert [shared_run.verdict(name) for name in ("my-fact", "null")] == ["accepted", "accepted"]
+
+
+def test_the_commands_that_new_prints_validate_and_select_the_workload(project):
+    said = project.run("new", "my-fact").expect(0).text
     project.run("new", "null", "--harbor").expect(0)
-    return project
-
-
-def test_a_new_workload_passes_by_the_commands_that_new_prints(scaffolded):
-    validate, acceptance = (shlex.split(line)[1:] for line in scaffolded.said.splitlines()[1:])
-    assert "2 workloads, no problems" in scaffolded.run(*validate).expect(0).text
-    scaffolded.run(*acceptance, "--id", "null").expect(0)
-    assert [scaffolded.verdict(name) for name in ("my-fact", "null")] == ["accepted", "accepted"]
+    validate, (command, *selection) = (shlex.split(line)[1:] for line in said.splitlines()[1:])
+    assert "2 workloads, no problems" in project.run(*validate).expect(0).text
+    assert command == "acceptance"
+    assert re.findall(r"sqlite/\S+", project.run("status", *selection).expect(0).text) == ["sqlite/my-fact"]
 
 
 def test_new_replaces_nothing_and_stays_in_its_folder(project):

@@ -34,6 +34,7 @@ def run(tmp_path_factory, new_checkout):
     return project
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", ["divides", "divides-for-the-harness"])
 def test_a_500_is_a_rejection_with_the_request_and_the_traceback(run, name):
     assert run.verdict(name) == "rejected"
@@ -45,26 +46,31 @@ def test_a_500_is_a_rejection_with_the_request_and_the_traceback(run, name):
     assert "in remember_memory" in run.report(name)
 
 
+@pytest.mark.long
 def test_a_crash_is_a_rejection_of_its_own_target_alone(run):
     assert (run.verdict("exits"), run.verdict("sound")) == ("rejected", "accepted")
     assert "The PowerContext server exited with status 7." in run.replay("exits")["errors"]
 
 
+@pytest.mark.long
 def test_refusing_a_valid_request_is_a_rejection(run):
     assert run.verdict("refuses") == "rejected"
     assert "answered 422" in run.evaluation("refuses")["headline"]
 
 
+@pytest.mark.long
 def test_a_request_that_the_agent_stopped_waiting_for_is_an_error(run):
     assert run.verdict("dawdles") == "error"
     assert "still under way" in run.evaluation("dawdles")["headline"]
 
 
+@pytest.mark.long
 def test_only_the_error_runs_again(run):
     assert run.finished.code == 3
     assert {name for name, needs in run.status(*run.options).items() if needs != "nothing"} == {"sqlite/dawdles"}
 
 
+@pytest.mark.long
 def test_each_run_keeps_the_log_of_its_own_server(run):
     logs = {name: next(run.target(name).glob("harbor-jobs/*/server.log")).read_text() for name in ("sound", "divides")}
     assert all(log.count("Started server process") == 1 for log in logs.values())

@@ -37,12 +37,15 @@ def sample(project, conversation="conv-1"):
     return project.run("sample", "locomo", "locomo.json", "--conversation", conversation, "--output", "catalog")
 
 
+def add_workloads(project):
+    (project.folder / "locomo.json").write_text(json.dumps([CONVERSATION]), encoding="utf-8-sig")
+    return sample(project).expect(0).text
+
+
 @pytest.fixture(scope="module")
 def sampled(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("sample"))
-    (project.folder / "locomo.json").write_text(json.dumps([CONVERSATION]), encoding="utf-8-sig")
-    project.said = sample(project).expect(0).text
-    project.acceptance().expect(0)
+    project.said = add_workloads(project)
     return project
 
 
@@ -51,8 +54,11 @@ def copy(sampled, tmp_path):
     return Project(shutil.copytree(sampled.folder, tmp_path / "moved"))
 
 
-def test_the_agent_stores_every_turn_in_time_order(sampled):
-    assert [each["text"] for each in sampled.replay("locomo-conv-1")["gateway"] if each["operation"] == "remember"] == [
+def test_the_agent_stores_every_turn_in_time_order(shared_run):
+    assert shared_run.verdict("locomo-conv-1") == "accepted"
+    assert [
+        each["text"] for each in shared_run.replay("locomo-conv-1")["gateway"] if each["operation"] == "remember"
+    ] == [
         "A: I bought a pottery kiln.",
         "B: Lovely weather today.",
         'A: The kiln\'s cracked; "$(repairs)" start\nin June.',
@@ -65,8 +71,8 @@ def test_questions_answers_and_gold_marks_stay_out_of_the_task(sampled):
     assert not any(gold in task for gold in ("GOLD ANSWER", "D2:", *(each["question"] for each in CONVERSATION["qa"])))
 
 
-def test_the_report_gives_recall_by_category_and_says_that_it_is_a_sample(sampled):
-    report = sampled.report("locomo-conv-1")
+def test_the_report_gives_recall_by_category_and_says_that_it_is_a_sample(sampled, shared_run):
+    report = shared_run.report("locomo-conv-1")
     rows = ("| 2 temporal | 1 | 1 | 100% |", "| 4 single-hop | 1 | 2 | 50% |", "| **All** | 2 | 3 | 67% |")
     assert all(part in report for part in (*rows, "not a benchmark score", "locomo-whole-conversation/v1"))
     assert "no gold turn: conv-1:q004." in sampled.said
@@ -79,10 +85,11 @@ def test_a_sample_that_would_not_load_is_not_written(project):
     assert not project.catalog.exists()
 
 
-def test_a_changed_source_fails_loading(copy):
-    assert copy.status() == {"sqlite/locomo-conv-1": "nothing"}
+def test_a_changed_source_fails_loading_though_its_run_was_fresh(shared_run, tmp_path):
+    copy = Project(shutil.copytree(shared_run.folder, tmp_path / "moved"))
+    assert copy.status("--id", "locomo-conv-1") == {"sqlite/locomo-conv-1": "nothing"}
     replace_in(copy.folder / "locomo.json", "Lovely", "Foul")
-    assert "is not the file that was sampled" in copy.acceptance().expect(2).text
+    assert "is not the file that was sampled" in copy.acceptance("--id", "locomo-conv-1").expect(2).text
 
 
 def test_an_unknown_case_id_fails_loading(copy):
