@@ -130,8 +130,8 @@ def test_clean_leaves_the_users_files_and_none_of_ours(passed):
 
 def test_clean_of_one_task_from_another_folder_removes_its_files_alone(passed):
     before = files_in(passed.folder)
-    elsewhere = ("-f", ROOT / "dodo.py", "-d", ".", "clean", "--manifest", "catalog")
-    passed.run(*elsewhere, "artifacts/sqlite/a/report.md", program=[BIN / "doit"]).expect(0)
+    elsewhere = ("-f", ROOT / "dodo.py", "-d", ".", "clean", "artifacts/sqlite/a/report.md")
+    passed.run(*elsewhere, "--manifest", "catalog", program=[BIN / "doit"]).expect(0)
     assert before.keys() ^ files_in(passed.folder).keys() == {"artifacts/sqlite/a/report.md"}
 
 

@@ -72,7 +72,10 @@ def changed_by(tmp_path_factory):
 @pytest.mark.parametrize(
     ("file", "stages"),
     [
-        ("catalog/workload.py", {*EXECUTING, "evaluate", "sum up", "render summary", "record dream", "render dream"}),
+        (
+            "catalog/workload.py",
+            {*EXECUTING, "judge", "evaluate", "sum up", "render summary", "record dream", "render dream"},
+        ),
         ("execution/collector.py", EXECUTING),
         ("sandboxes/guest/launch.py", EXECUTING),
         ("hosts/bub/guest/plugins/harness_timings.py", EXECUTING),
