@@ -6,15 +6,17 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, cast
 from urllib.parse import quote
 
+from harness.analysis.tally import Tally
+
 type Work = Literal["executed", "evaluated", "reused", "none"]
-type Side = Literal["on", "off"]
+type Arm = Literal["on", "off"]
 
 
 class Attempt(NamedTuple):
     """Which of a workload's runs a target is. Its folder is named by the workload's ID and `suffix`."""
 
     trial: int = 1
-    arm: Side | None = None
+    arm: Arm | None = None
 
     @property
     def suffix(self) -> str:
@@ -24,7 +26,7 @@ class Attempt(NamedTuple):
     def of_folder(folder: str) -> "Attempt":
         found = re.search(r"(?:\.trial-(\d{1,9}))?(?:\.(on|off))?$", folder)
         assert found
-        return Attempt(int(found[1] or 1), cast(Side | None, found[2]))
+        return Attempt(int(found[1] or 1), cast(Arm | None, found[2]))
 
 
 @dataclass(frozen=True)
@@ -49,5 +51,5 @@ class Outcome:
 
 def exit_code(outcomes: Iterable[Outcome]) -> int:
     """A skipped target is neither a pass nor a failure. With no other, nothing was tested."""
-    verdicts = {outcome.verdict for outcome in outcomes}
-    return 3 if "error" in verdicts else 1 if "rejected" in verdicts else 0 if "accepted" in verdicts else 2
+    tally = Tally(outcome.verdict for outcome in outcomes)
+    return tally.exit_code if tally.rate.total else 2

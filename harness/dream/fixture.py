@@ -36,7 +36,7 @@ class Experience(Strict):
         return {name: getattr(self, name) for name in EXPERIENCE_FIELDS}
 
 
-class Capture(Strict):
+class Retention(Strict):
     """Keeps the text of each proposal, redacted, for a while."""
 
     retention_days: float = Field(gt=0, le=3650)
@@ -51,7 +51,7 @@ class FixtureSpec(Strict):
     experiences: tuple[Experience, ...] = Field(default=(), max_length=50)
     target: Name | None = None
     expect: Literal["proposed", "no_change", "needs_evidence"] | None = None
-    keep_proposals: Capture | None = None
+    keep_proposals: Retention | None = None
 
     @property
     def selected_experiences(self) -> list[Experience]:

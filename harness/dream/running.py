@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness.analysis.outcome import Outcome
 from harness.dream.bundles.bundle import Bundle
-from harness.dream.bundles.records import Budget
+from harness.dream.bundles.records import DreamBudget
 from harness.dream.bundles.store import BUNDLE, bundle_files, read_bundle
 from harness.dream.providers import if_providers_held
 from harness.dream.recording.ledger import CALLS_PER_ATTEMPT, Ledger
@@ -52,7 +52,7 @@ def _record(stale: dict[Rule[DreamTarget], str], announce: Announce) -> dict[str
     def record(target: DreamTarget) -> Bundle:
         with executor.servers.for_one_run(target.database) as provided:
             recorder = Recorder(target.fixture.spec, provided.server, conditions.generation_model, conditions.redactor)
-            ledger = Ledger(Budget(max_proposal_attempts=1, max_model_calls=CALLS_PER_ATTEMPT))
+            ledger = Ledger(DreamBudget(max_proposal_attempts=1, max_model_calls=CALLS_PER_ATTEMPT))
             return if_providers_held(recorder.record(Treatment("dream-run", ledger)), provided.model_calls)
 
     with LocalExecutor(conditions, announce) as executor:

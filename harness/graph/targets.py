@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.analysis.outcome import Attempt, Side
+from harness.analysis.outcome import Arm, Attempt
 from harness.catalog.provenance import check_provenance
 from harness.catalog.workload import Workload
 from harness.config import DATABASES, Config
@@ -160,7 +160,7 @@ def checked(targets: list[Target]) -> list[Target]:
     return targets
 
 
-def _arms(turn: int) -> tuple[Side, Side]:
+def _arms(turn: int) -> tuple[Arm, Arm]:
     """Neither arm always goes first, so a drift in the model or the machine favours neither."""
     return ("off", "on") if turn % 2 else ("on", "off")
 

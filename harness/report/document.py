@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-type Rows = Sequence[Sequence[object]]
+type TableRows = Sequence[Sequence[object]]
 """A table. Its first row is the header."""
 
 
@@ -26,7 +26,7 @@ class Bullet(NamedTuple):
 class Section:
     title: str
     notes: Sequence[str] = ()
-    table: Rows = ()
+    table: TableRows = ()
     plots: Mapping[str, str] = field(default_factory=dict)
     """SVG markup by the plot's name."""
     bullets: Sequence[Bullet] = ()
@@ -62,7 +62,7 @@ class Report:
         return {f"{name}.svg": str(svg).replace("</svg>", ending) for name, svg in plots}
 
 
-def table_of(records: Iterable[Mapping[str, object]]) -> Rows:
+def table_of(records: Iterable[Mapping[str, object]]) -> TableRows:
     """A table from rows that name their own columns."""
     rows = list(records)
     return [tuple(rows[0]), *(tuple(row.values()) for row in rows)] if rows else []

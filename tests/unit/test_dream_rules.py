@@ -6,10 +6,10 @@ import pytest
 from support import ROOT
 
 from harness.dream.bundles.records import (
-    Budget,
     BundleArtifactRef,
     BundleSourceRef,
     Cost,
+    DreamBudget,
     InputManifest,
     Validation,
     digest,
@@ -93,8 +93,8 @@ def test_each_budget_stops_the_next_attempt(limit):
     spent = [Cost(model_calls=2, retries=1, input_tokens=50, output_tokens=5, wall_time_ms=70)]
     [(name, amount)] = limit.items()
     roomy = {"max_proposal_attempts": 2, "max_model_calls": 4}
-    assert Ledger(Budget(**roomy), spent).why_no_more() is None
-    assert f"max_{name}" in Ledger(Budget(**roomy | {f"max_{name}": amount}), spent).why_no_more()
+    assert Ledger(DreamBudget(**roomy), spent).why_no_more() is None
+    assert f"max_{name}" in Ledger(DreamBudget(**roomy | {f"max_{name}": amount}), spent).why_no_more()
 
 
 def read(tmp_path, content):

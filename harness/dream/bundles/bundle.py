@@ -11,8 +11,8 @@ from harness.dream.bundles.records import (
     CapturePolicy,
     Decision,
     DreamAttempt,
+    DreamExecution,
     DreamWorkload,
-    Execution,
     ExperimentArm,
     Identity,
     Trajectory,
@@ -27,7 +27,7 @@ class Bundle(Strict):
     schema_version: Literal["powercontext.artifact-evolution/v1"] = Field(alias="schema")
     bundle_id: Identity
     created_at: datetime
-    execution: Execution = Field(default_factory=Execution)
+    execution: DreamExecution = Field(default_factory=DreamExecution)
     workload: DreamWorkload
     capture_policy: CapturePolicy
     requested_decisions: tuple[Decision, ...] = Field(min_length=1)

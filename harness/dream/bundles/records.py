@@ -95,7 +95,7 @@ class CapturePolicy(Strict):
         return self
 
 
-class Budget(Strict):
+class DreamBudget(Strict):
     max_proposal_attempts: PositiveInt
     max_model_calls: PositiveInt
     max_input_tokens: PositiveInt | None = None
@@ -115,12 +115,12 @@ class DreamWorkload(Strict):
     treatment: Identity
     upstream_task_ref: str | None = None
     evidence_refs: tuple[str, ...] = ()
-    declared_budget: Budget
+    declared_budget: DreamBudget
     fixture_id: str | None = None
     input_manifest: InputManifest | None = None
 
 
-class Execution(Strict):
+class DreamExecution(Strict):
     type: Literal["dream"] = "dream"
     database: str | None = None
     setup_ms: NonNegativeInt | None = None

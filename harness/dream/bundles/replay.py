@@ -12,7 +12,7 @@ KEY = ("observations_digest", "action_signature", "trajectory_id", "decision_id"
 
 
 @dataclass(frozen=True)
-class Answer:
+class ReplayAnswer:
     status: Literal["replayed", "out_of_support"]
     attempt: DreamAttempt | None = None
     reason: str | None = None
@@ -27,16 +27,16 @@ def key_of(decision: Decision) -> dict[str, object]:
     return {name: getattr(decision, name) for name in KEY}
 
 
-def replay(bundle: Bundle, asked: Mapping[str, object]) -> Answer:
+def replay(bundle: Bundle, asked: Mapping[str, object]) -> ReplayAnswer:
     """Finds the one attempt that matches `asked`: the first two fields of `KEY`, and any of the others."""
     found = list(bundle.attempts)
     for name in filter(asked.__contains__, KEY):
         if not (found := [each for each in found if getattr(each.decision, name) == asked[name]]):
             others = "" if name == KEY[0] else " for these observations"
-            return Answer("out_of_support", reason=f"No recorded attempt has this {name}{others}.")
+            return ReplayAnswer("out_of_support", reason=f"No recorded attempt has this {name}{others}.")
     if len(found) > 1:
-        return Answer("out_of_support", reason="Several recorded attempts match. Give the decision_id too.")
-    return Answer("replayed", found[0])
+        return ReplayAnswer("out_of_support", reason="Several recorded attempts match. Give the decision_id too.")
+    return ReplayAnswer("replayed", found[0])
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from harness.analysis.statistics import MIN_UNTIED_PAIRS
 from harness.catalog.documents.validation import validated
 from harness.catalog.documents.yaml_text import read_yaml
 from harness.catalog.fields import Label, Name, Share, Strict
-from harness.dream.bundles.records import Budget
+from harness.dream.bundles.records import DreamBudget
 from harness.dream.fixture import BUILT_IN_FIXTURES, Fixture, load_fixtures
 from harness.errors import InputError, suggest
 from harness.plumbing.digests import digest_of
@@ -82,8 +82,8 @@ class Experiment:
         return f"{self.spec.id}-{digest_of(self.registration)[:10]}"
 
     @property
-    def budget(self) -> Budget:
-        return Budget(**dict(self.spec.budget))
+    def budget(self) -> DreamBudget:
+        return DreamBudget(**dict(self.spec.budget))
 
     def folder(self, output: Path) -> Path:
         return output / "experiments" / self.name

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from harness.dream.bundles.records import Budget, Cost
+from harness.dream.bundles.records import Cost, DreamBudget
 
 CALLS_PER_ATTEMPT = 2
 """Dream's own limit: one call and one retry."""
@@ -12,7 +12,7 @@ _MEASURED_AFTERWARDS = ("input_tokens", "output_tokens", "wall_time_ms")
 
 @dataclass
 class Ledger:
-    budget: Budget
+    budget: DreamBudget
     costs: list[Cost] = field(default_factory=list)
 
     @property

@@ -197,7 +197,7 @@ class Recorder:
             schema=BUNDLE_SCHEMA,
             bundle_id=f"{name}-{now:%Y%m%dT%H%M%S%f}",
             created_at=now,
-            execution=records.Execution(database=self._server.database_identity, setup_ms=self._setup_ms),
+            execution=records.DreamExecution(database=self._server.database_identity, setup_ms=self._setup_ms),
             workload=records.DreamWorkload(
                 experiment_id=treatment.experiment_id,
                 fixture_id=name,
