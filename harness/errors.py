@@ -2,6 +2,8 @@
 
 
 class HarnessError(Exception):
+    """A command could not do its work. The message names the cause, for a user."""
+
     exit_code: int
 
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class AcceptanceResult:
+    """Each target's verdict, and the exit code that `acceptance` would give."""
+
     outcomes: list[Outcome]
     trials: "TrialsResult | None" = None
     """How reliable each workload is, when there were several trials."""

@@ -10,6 +10,7 @@ from harness.catalog.loading import load_catalog
 from harness.catalog.selection import select
 from harness.catalog.workload import Workload
 from harness.config import DATABASES, Config, SandboxChoice, default_catalog
+from harness.errors import InputError
 from harness.evidence.redaction import Redactor
 from harness.execution.conditions import Conditions
 from harness.graph.progress import Progress
@@ -39,6 +40,12 @@ class Selection:
     config: Config = field(default_factory=Config.from_environment)
     redactor: Redactor | None = None
     """Learns the secrets that the run meets. Pass the one that guards whatever you print."""
+
+    def __post_init__(self) -> None:
+        for name in ("ids", "categories", "databases", "task_env"):
+            if isinstance(value := getattr(self, name), str):
+                raise InputError(f"{name} takes a list, such as [{value!r}].")
+        vars(self).update(manifest=Path(self.manifest), output=self.output and Path(self.output))  # either may be text
 
     @property
     def folder(self) -> Path:

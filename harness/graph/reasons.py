@@ -25,6 +25,7 @@ WHAT_CHANGED = {
     "judge": "the judge",
     "judge settings": "the judge's address or settings",
     "evaluator": "the evaluator's code",
+    "checks": "the checks that packages add",
     "evaluation": "the evaluation",
     "templates": "the report templates",
     "answers": "an expected answer",

@@ -6,6 +6,7 @@ Each artifact is stamped with the digests of its inputs and code, and is fresh w
 from pathlib import Path
 
 from harness.evidence.files import EVALUATION, JUDGEMENTS, REPLAY, REPORT, Stamp
+from harness.extensions import checks_digest
 from harness.graph.code import roots
 from harness.graph.inputs import why_not_reusable
 from harness.graph.rules import Inputs, Stage
@@ -51,7 +52,8 @@ EVALUATE = Stage[AnyTarget](
     "evaluate",
     EVALUATION,
     inputs=lambda target: (
-        {"expectations": target.workload.expectations_digest, "judgements": "none"} | _judge_inputs(target)
+        {"expectations": target.workload.expectations_digest, "judgements": "none", "checks": checks_digest()}
+        | _judge_inputs(target)
     ),
     code=lambda _: {"evaluator": roots.EVALUATE},
     needs={"replay": EXECUTE, "judgements": JUDGE},

@@ -7,6 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from harness import extensions
 from harness.analysis.outcome import Outcome
 from harness.config import usable_cores
 from harness.errors import describe
@@ -93,6 +94,10 @@ def check_runnable(stale: Sequence[Chain[Target]]) -> None:
     """Refuses the workloads that cannot be run or judged. This costs too much to repeat when nothing changed."""
     from harness.catalog.lint.preflight import problems_before_executing, problems_before_scoring, refuse_problems
 
+    if extensions.installed(extensions.CHECKS):
+        from harness.evaluation.checks.users import users_checks
+
+        users_checks()  # refuses one that cannot be loaded
     problems: list[str] = []
     # Of a workload's targets, the one with the most to do stands for all.
     chains = {chain.target.workload.id: chain for chain in sorted(stale, key=lambda chain: len(chain.due))}.values()

@@ -110,4 +110,4 @@ def _loaded_with(path: str) -> set[str]:
     ours = (name.split(".")[1:] for name in _sources()[path].imports if name.startswith(f"{PACKAGE.name}."))
     above = {tuple(parts[:depth]) for parts in (path.split("/"), *ours) for depth in range(len(parts) + 1)}
     files = {file for parts in above for file in ("/".join(parts) + ".py", "/".join([*parts, "__init__.py"]))}
-    return files & _sources().keys()
+    return (files & _sources().keys()) - {"__init__.py"}  # the public names load nothing until they are used
