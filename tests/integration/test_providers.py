@@ -1,12 +1,15 @@
 """Real Bub and PowerContext, with a stand-in provider that misbehaves when a request holds a cue."""
 
 import json
+import threading
 import time
 from collections import Counter
 
+import httpx
 import pytest
 from support import Project, ask, remember, scripted_model
 
+from harness.models.record import CallRecord
 from harness.plumbing.local_http import Response, error_response, json_response, serving
 
 AGENT_KEY, HEADER_KEY, SERVER_KEY = (
@@ -202,3 +205,20 @@ def test_a_fallback_to_keywords_or_to_another_model_is_an_error(project):
     assert "Hello from the fallback" in project.replay("fallback")["steps"][0]["output"]
     (spare,) = (each for each in provider.requests if each.endpoint == "messages")
     assert (spare.path, spare.headers["x-api-key"]) == ("http://fallback.invalid/v1/messages", HEADER_KEY)
+
+
+def test_a_reply_that_its_caller_did_not_wait_for_is_a_problem():
+    record, hung_up, recorded = CallRecord(), threading.Event(), threading.Event()
+
+    def handler(asked):
+        hung_up.wait()
+        reply = record.call("embedding", lambda _: json_response({"data": [{"embedding": [1]}]}), asked)
+        recorded.set()
+        return reply
+
+    with serving(handler) as url:
+        with pytest.raises(httpx.ReadTimeout):
+            httpx.post(f"{url}/embeddings", json={"input": "a"}, timeout=httpx.Timeout(10, read=0.05), trust_env=False)
+        hung_up.set()
+        assert recorded.wait(10)
+    assert "longer than its caller waited" in record.calls[0].problem

@@ -7,7 +7,6 @@ import struct
 import threading
 from itertools import pairwise
 
-import httpx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -22,7 +21,7 @@ from harness.models.echoes import without_echoes
 from harness.models.record import CallRecord
 from harness.models.replies import reply_problem
 from harness.models.server import server_routes
-from harness.plumbing.local_http import Request, Response, json_response, serving
+from harness.plumbing.local_http import Request, Response, json_response
 
 KEY = "sk-4f9a1c7e2b8d6053a1f4c9e7b2d80635"
 INFERENCE = "POWERCONTEXT_SERVER_INFERENCE_"
@@ -168,23 +167,6 @@ def test_a_call_under_way_is_a_problem_until_it_ends():
     calling.join()
     assert "had not answered" in under_way[0].problem
     assert record.calls[0].problem is None
-
-
-def test_a_reply_that_its_caller_did_not_wait_for_is_a_problem():
-    record, hung_up, recorded = CallRecord(), threading.Event(), threading.Event()
-
-    def handler(asked):
-        hung_up.wait()
-        reply = record.call("embedding", lambda _: embeddings([1]), asked)
-        recorded.set()
-        return reply
-
-    with serving(handler) as url:
-        with pytest.raises(httpx.ReadTimeout):
-            httpx.post(f"{url}/embeddings", json={"input": "a"}, timeout=httpx.Timeout(10, read=0.05), trust_env=False)
-        hung_up.set()
-        assert recorded.wait(10)
-    assert "longer than its caller waited" in record.calls[0].problem
 
 
 def test_a_scripted_reply_that_is_cut_off_or_has_no_script_is_a_problem():
