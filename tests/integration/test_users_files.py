@@ -66,8 +66,9 @@ def test_links_and_folders_in_the_way_are_refused_together(passed):
 
 
 @pytest.mark.parametrize("share", [0, 0.5, 0.999])
-def test_what_was_only_cut_short_is_made_again(passed, share):
-    paths = [passed.output / name for name in (*SUMMARY, "sqlite/a/report.md", "sqlite/b/eval-report.json")]
+@pytest.mark.parametrize("names", [SUMMARY, ("sqlite/a/report.md", "sqlite/b/eval-report.json")])
+def test_what_was_only_cut_short_is_made_again(passed, names, share):
+    paths = [passed.output / name for name in names]
     for path in paths:
         os.truncate(path, int(path.stat().st_size * share))
     assert "(0 executed)" in passed.acceptance().expect(0).text
