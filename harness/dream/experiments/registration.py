@@ -16,7 +16,7 @@ from harness.dream.fixture import BUILT_IN_FIXTURES, Fixture, load_fixtures
 from harness.errors import InputError, suggest
 from harness.plumbing.digests import digest_of
 
-type Rule = Literal["always", "if_no_eligible_proposal", "if_structural_problem"]
+type SecondAttemptRule = Literal["always", "if_no_eligible_proposal", "if_structural_problem"]
 
 
 class RegisteredBudget(Strict):
@@ -60,7 +60,7 @@ class ExperimentSpec(Strict):
     id: Name
     fixtures: Label | None = None
     workloads: dict[Name, Literal["experimental", "baseline"]] = Field(min_length=1)
-    second_attempt: Rule
+    second_attempt: SecondAttemptRule
     budget: RegisteredBudget
     review: ReviewRules = Field(default_factory=ReviewRules)
     minimum_effect: MinimumEffect

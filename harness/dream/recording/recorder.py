@@ -22,7 +22,7 @@ from harness.dream.bundles.records import (
     canonical,
     digest,
 )
-from harness.dream.experiments.registration import Rule
+from harness.dream.experiments.registration import SecondAttemptRule
 from harness.dream.fixture import FixtureSpec
 from harness.dream.recording.ledger import CALLS_PER_ATTEMPT, Ledger
 from harness.dream.recording.scope import DreamScope
@@ -32,7 +32,7 @@ from harness.system.server import Server
 
 ACTIONS: dict[ExperimentArm, str] = {"baseline": "refine-experience:v1", "shadow": "refine-experience-shadow:v1"}
 
-_WANTS_A_SECOND: dict[Rule | None, Callable[[DreamAttempt], bool]] = {
+_WANTS_A_SECOND: dict[SecondAttemptRule | None, Callable[[DreamAttempt], bool]] = {
     None: lambda _: False,
     "always": lambda _: True,
     "if_no_eligible_proposal": lambda baseline: not baseline.is_eligible,
@@ -48,7 +48,7 @@ _LOOKS_LIKE_A_CREDENTIAL = re.compile(
 class Treatment:
     experiment_id: str
     ledger: Ledger
-    second_attempt: Rule | None = None
+    second_attempt: SecondAttemptRule | None = None
     shadow_server: Callable[[], Server] | None = None
     """Runs on a copy of the evaluated server's data, taken after set-up and before the baseline."""
 
