@@ -42,7 +42,7 @@ def pinned_build(written: str | None, config: Config, redactor: Redactor) -> str
 def conditions_of(setup: Setup, config: Config, redactor: Redactor, cluster: str | None = None) -> Conditions:
     options = {"scripted_agent": setup.scripted_agent, "sandbox": setup.sandbox, "scheduler": cluster}
     return Conditions.for_build(
-        setup.powercontext, config, redactor, stock=setup.stock, task_env=setup.task_env, **options
+        setup.powercontext, config, redactor, stock=setup.stock, in_campaign=True, task_env=setup.task_env, **options
     )
 
 

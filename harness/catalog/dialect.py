@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-type InputKind = Literal["speech", "shell", "remember", "context", "search"]
+type InputKind = Literal["none", "speech", "shell", "remember", "context", "search"]
 """The last three call PowerContext with no model in between."""
 
 
@@ -33,6 +33,9 @@ class Meaning:
 
 
 class Dialect(Protocol):
+    plugin_settings: tuple[str, ...]
+    """Those that a workload may choose, without their prefix."""
+
     def read(self, step_input: str) -> Meaning: ...
 
     def tell(self, fact: str) -> str:

@@ -52,6 +52,11 @@ def _parse_share(value: Any) -> Fraction:
     return share
 
 
+def optional(description: str) -> Any:
+    """A field that is written only when it is set, so that a file without it keeps its digests."""
+    return Field(default=None, description=description, exclude_if=lambda value: value is None)
+
+
 def written_share(share: Fraction) -> float | str:
     """A decimal where that is exact, else a fraction such as 2/3."""
     return float(share) if Fraction(str(float(share))) == share else str(share)
@@ -88,7 +93,9 @@ class Provenance(Strict):
 
 class Execution(Strict):
     type: Literal["bub"] = "bub"
-    model: bool = False
+    model: bool | Literal["scripted"] = Field(
+        default=False, description="Whether the agent needs a model. `scripted` asks for the stand-in."
+    )
     max_steps: int = Field(default=50, ge=1, le=200)
     max_tokens: int = Field(default=16384, ge=256)
 

@@ -1,12 +1,14 @@
 """Turns a manifest or a scenario into a Workload."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
-from harness.catalog.dialect import Dialect
-from harness.catalog.documents.yaml_text import Document
-from harness.catalog.fields import MemoryEvaluation
+from harness.catalog.dialect import Dialect, Meaning
+from harness.catalog.documents.yaml_text import Document, Location
+from harness.catalog.fields import MAX_QUERY_CHARACTERS, MemoryEvaluation
 from harness.catalog.manifest import ContinuationEvaluation, Manifest, OutcomeEvaluation, TaskOutcomeEvaluation
-from harness.catalog.scenario import Scenario
+from harness.catalog.scenario import Scenario, Turn
+from harness.catalog.settings import ServerSetup
 from harness.catalog.tasks.pinned import PinnedTask
 from harness.catalog.workload import PlannedStep, Spec, Workload
 from harness.config import Config
@@ -25,11 +27,31 @@ def _scenario(scenario: Scenario, dialect: Dialect, document: Document) -> Workl
         scenario,
         document,
         dialect,
-        steps=tuple(PlannedStep(**dict(each), meaning=dialect.read(each.input)) for each in scenario.sessions),
+        steps=tuple(_steps(scenario, dialect)),
+        server=scenario.server or ServerSetup(),
+        plugin_settings=scenario.plugin.settings if scenario.plugin else {},
         step_seconds=scenario.session_timeout_seconds,
         wants=scenario.evaluation,
         asks_for_blocking_judge=scenario.evaluation.judge == "blocking",
     )
+
+
+def _steps(scenario: Scenario, dialect: Dialect) -> Iterator[PlannedStep]:
+    """Each turn is a step. What a session does before its turns is one too, with no agent."""
+    for number, session in enumerate(scenario.sessions):
+        if session.before or not session.turns:
+            yield _step(session.id, ("sessions", number), session, 0, dialect)
+        for place, turn in enumerate(session.turns or ()):
+            yield _step(f"{session.id}.{place + 1}", ("sessions", number, "turns", place), turn, place, dialect)
+
+
+def _step(name: str, location: Location, written: Turn, turn: int, dialect: Dialect) -> PlannedStep:
+    text = dialect.tell(written.tell) if written.tell else dialect.ask(written.ask) if written.ask else written.input
+    meaning = dialect.read(text) if text else Meaning("none", ())
+    query = (written.query or written.ask or meaning.query or text or "").strip()[:MAX_QUERY_CHARACTERS]
+    expectations = {key: value for key, value in written if key.startswith(("expected_", "forbidden_"))}
+    input_location = (*location, written.input_key or "query")
+    return PlannedStep(name, location, input_location, turn, written.before, text or "", meaning, query, **expectations)
 
 
 def _manifest(manifest: Manifest, dialect: Dialect, task: PinnedTask) -> Workload:

@@ -1,16 +1,19 @@
 """A workload: what to run and what to expect of it, whether a manifest or a scenario said so."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from harness.catalog.actions.action import Action
+from harness.catalog.actions.server import is_upgrade
 from harness.catalog.dialect import Dialect, Meaning
 from harness.catalog.documents.validation import refusal
 from harness.catalog.documents.yaml_text import Document, Location
-from harness.catalog.fields import MAX_QUERY_CHARACTERS, Execution, MemoryEvaluation
+from harness.catalog.fields import Execution, MemoryEvaluation
 from harness.catalog.manifest import Dataset, ExpectedExecution, Manifest
 from harness.catalog.scenario import Scenario
+from harness.catalog.settings import ServerSetup
 from harness.catalog.tasks.pinned import PinnedTask
 from harness.errors import InputError
 from harness.plumbing.digests import digest_of
@@ -23,12 +26,19 @@ _CAPTURE_SETTINGS = {"capture_events", "checkpoint_every_events", "max_event_byt
 
 @dataclass(frozen=True)
 class PlannedStep:
-    """One input for the agent, with what is done before it and what is expected of it."""
+    """A session, or one turn of a session: what is done first, what the agent gets, and what is expected."""
 
     id: str
+    location: Location
+    input_location: Location
+    turn: int
+    """How many turns the same agent has had before."""
     before: tuple[Action, ...]
     input: str
+    """Empty where no agent takes part."""
     meaning: Meaning
+    query: str
+    """What a context is prepared for, just before the input. Empty where none is."""
     expected_memory: tuple[str, ...]
     forbidden_memory: tuple[str, ...]
     expected_context: tuple[str, ...]
@@ -36,11 +46,6 @@ class PlannedStep:
     expected_output: tuple[str, ...]
     forbidden_output: tuple[str, ...]
     expected_answer: str | None
-
-    @property
-    def query(self) -> str:
-        """What the context prepared before this step is asked with."""
-        return (self.meaning.query or self.input.strip())[:MAX_QUERY_CHARACTERS]
 
     @property
     def asks_something(self) -> bool:
@@ -59,6 +64,8 @@ class Workload:
     steps: tuple[PlannedStep, ...] = ()
     """Empty where a Harbor task has the steps."""
     step_seconds: float = 0
+    server: ServerSetup = field(default_factory=ServerSetup)
+    plugin_settings: Mapping[str, str] = field(default_factory=dict)
     task: PinnedTask | None = None
     expected_execution: ExpectedExecution | None = None
     is_paired: bool = False
@@ -91,7 +98,20 @@ class Workload:
 
     @property
     def needs_model(self) -> bool:
-        return self.execution.model or any(step.meaning.needs_model for step in self.steps)
+        return self.has_agent and bool(self.execution.model or any(step.meaning.needs_model for step in self.steps))
+
+    @property
+    def has_agent(self) -> bool:
+        return bool(self.task or any(step.input for step in self.steps))
+
+    @property
+    def needs_private_server(self) -> bool:
+        restarts = any(action.needs_private_server for step in self.steps for action in step.before)
+        return restarts or any(self.server.model_dump().values())
+
+    @property
+    def steps_before_upgrade(self) -> int:
+        return next((number for number, step in enumerate(self.steps) if any(map(is_upgrade, step.before))), 0)
 
     @property
     def judges_memory(self) -> bool:
@@ -121,7 +141,8 @@ class Workload:
         """What is done to the agent and the server, for digests."""
         if isinstance(self.spec, Manifest):
             return [self.spec.dataset.task_id, self.spec.dataset.checksum]
-        return [session.model_dump(include={"id", "before", "input"}) for session in self.spec.sessions]
+        done = dict.fromkeys(("id", "before", "input", "tell", "ask", "query"), True)
+        return [each.model_dump(include={**done, "turns": {"__all__": done}}) for each in self.spec.sessions]
 
     @cached_property
     def execution_inputs(self) -> dict[str, str]:
@@ -133,7 +154,7 @@ class Workload:
         memory = self.wants if self.judges_memory else None
         return {
             "task": digest_of(task),
-            "execution": digest_of(self.execution.model_dump()),
+            "execution": digest_of(self.execution.model_dump() | self.spec.model_dump(include={"server", "plugin"})),
             "capture": digest_of(memory and memory.model_dump(include=_CAPTURE_SETTINGS)),
             "probes": digest_of(memory and {probe.id: probe.query for probe in memory.probes}),
         }

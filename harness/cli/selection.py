@@ -3,10 +3,10 @@
 import argparse
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from harness.cli.options import BUILD, add_agent_options, add_build_option, positive, variable_name
-from harness.config import default_catalog, usable_cores
+from harness.config import Embeddings, default_catalog, usable_cores
 
 if TYPE_CHECKING:
     from harness.cli.terminal import Terminal
@@ -43,6 +43,12 @@ def add_selection_options(parser: argparse.ArgumentParser, *, paired: bool = Fal
     )
     add_build_option(parser)
     add_agent_options(parser)
+    add(
+        "--embeddings",
+        type=str.lower,
+        choices=get_args(Embeddings.__value__),
+        help="give every server this embedding model (default: each workload's own)",
+    )
     add("--scheduler", metavar="ADDRESS", help="execute on this Dask cluster")
     add("--stock", action="store_true", help="start each server and agent plainly, which is much slower")
     add(

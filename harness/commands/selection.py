@@ -9,7 +9,7 @@ from pathlib import Path
 from harness.catalog.loading import load_catalog
 from harness.catalog.selection import select
 from harness.catalog.workload import Workload
-from harness.config import DATABASES, Config, SandboxChoice, default_catalog
+from harness.config import DATABASES, Config, Embeddings, SandboxChoice, default_catalog
 from harness.errors import InputError
 from harness.evidence.redaction import Redactor
 from harness.execution.conditions import Conditions
@@ -36,6 +36,7 @@ class Selection:
     sandbox: SandboxChoice = "auto"
     scheduler: str | None = None
     stock: bool = False
+    embeddings: Embeddings | None = None
     task_env: Sequence[str] = ()
     config: Config = field(default_factory=Config.from_environment)
     redactor: Redactor | None = None
@@ -69,6 +70,7 @@ class Selection:
             sandbox=self.sandbox,
             scheduler=self.scheduler,
             stock=self.stock,
+            embeddings=self.embeddings,
             task_env=tuple(self.task_env),
         )
         conditions.redactor.learn("--baseline", self.baseline or "")

@@ -33,7 +33,7 @@ class SessionRun:
             recall=self.step.recall if self.step else None,
             moment=self.before,
             step=self.step,
-            answers=self.answers,
+            answers=self.answers if session.input else None,
         )
 
     @cached_property

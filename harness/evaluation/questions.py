@@ -39,7 +39,8 @@ class Question:
     recall: Recall | None
     moment: Moment
     step: Step | None = None
-    answers: Sequence[str] = ()
+    answers: Sequence[str] | None = None
+    """None where no agent was asked."""
     any_of: tuple[str, ...] = ()
     first: str | None = None
     category: str | None = None

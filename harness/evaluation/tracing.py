@@ -47,14 +47,14 @@ class _Tracer:
 
     def trace(self, fragment: str, moment: Moment, name: str | None, question: Question | None = None) -> FactTrace:
         writes = [write for write, texts in self._writes_before(moment) if held_in(texts, fragment)]
-        has_answered = question and question.step and question.step.status == "completed"
+        answers = question.answers if question and question.step and question.step.status == "completed" else None
         once_stored = held_in((entry.text for entry in moment.memory if entry.state != "active"), fragment)
         stages: dict[FactStage, bool | None] = {
             "said": once_stored or held_in(self._said_before(moment), fragment),
             "captured": bool(writes) or once_stored if self.run.replay.gateway is not None else None,
             "stored": held_in((entry.text for entry in moment.active), fragment),
             "retrieved": held_in(question.texts, fragment) if question and not question.unanswered else None,
-            "answered": held_in(question.answers, fragment) if question and has_answered else None,
+            "answered": None if answers is None else held_in(answers, fragment),
         }
         reached = max((number for number, stage in enumerate(STAGES[:-1]) if stages[stage]), default=-1)
         lost_at = next((stage for stage in STAGES[reached + 1 :] if stages[stage] is False), None)

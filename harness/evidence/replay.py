@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_evals.otel.span_tree import SpanNode
 
+from harness.catalog.actions.server import RestartKind
 from harness.catalog.manifest import Manifest, RunStatus
 from harness.catalog.scenario import Scenario
 from harness.plumbing.digests import digest_of
@@ -42,6 +43,8 @@ class Environment(Record):
     finished_at: datetime
 
     build: str | None = None
+    started_on: str | None = None
+    """The release that the server ran until it was upgraded to `build`."""
     server: Literal["private", "external"] | None = None
     server_version: str | None = None
     database_identity: str | None = None
@@ -189,7 +192,7 @@ class Exchange(Record):
 
 
 class Step(Record):
-    """One agent session."""
+    """One session, or one turn of it. Its `input` is empty where no agent took part."""
 
     id: str
     input: str
@@ -208,6 +211,15 @@ class Step(Record):
     """Likewise, for the session itself. Scenarios only."""
     plugin_loaded: bool | None = None
     """Whether the agent had the PowerContext plugin."""
+
+
+class RestartRecord(Record):
+    """One restart of the server, with each Memory that differed between the readings on its two sides."""
+
+    step: str | None
+    kind: RestartKind
+    before: tuple[MemoryEntry, ...] = ()
+    after: tuple[MemoryEntry, ...] = ()
 
 
 class HarborTrial(Record):
@@ -298,6 +310,7 @@ class Replay(Record):
     """The `errors`, each with whose fault it was."""
     model_calls: tuple[ModelCall, ...] = ()
     steps: tuple[Step, ...] = ()
+    restarts: tuple[RestartRecord, ...] = ()
     gateway: tuple[Exchange, ...] | None = None
     spans: tuple[SpanNode, ...] = ()
     judgements: tuple[Judgement, ...] = ()

@@ -74,6 +74,15 @@ class Faults:
         if server.process and (status := server.process.popen.poll()) is not None and not _outside_cause(server):
             self.add("build", f"{server.process.name} {ending(status)}.", traceback=_traceback(server.log(log_start)))
 
+    def excuse_the_build(self, when: str) -> None:
+        """For a run that never reached the build under test."""
+        self._noted = [
+            each.model_copy(update={"blame": "infrastructure", "message": f"{when}: {each.message}"})
+            if each.blame == "build"
+            else each
+            for each in self.listed()
+        ]
+
     def listed(self) -> tuple[Fault, ...]:
         """Each once, with the one that decides the verdict first."""
         faults = [each if isinstance(each, Fault) else _fault_of(each) for each in self._noted]

@@ -1,41 +1,43 @@
 """Runs one workload and collects its replay. Whatever goes wrong, the evidence so far is kept."""
 
 import secrets
-from contextlib import AbstractContextManager
-from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from harbor.models.trial.config import AgentConfig
 from pydantic_evals.otel.span_tree import SpanNode
 
-from harness.catalog.tasks.harbor_task import task_instructions
 from harness.config import SCRIPTED
-from harness.evidence.replay import Environment, Exchange, Memory, ModelCall, Models, Recall, Replay
+from harness.evidence.replay import (
+    Environment,
+    Exchange,
+    HarborTrial,
+    Memory,
+    ModelCall,
+    Models,
+    Recall,
+    Replay,
+    RestartRecord,
+)
+from harness.execution.actions.performer import Performer
 from harness.execution.blame import Faults
 from harness.execution.conditions import Conditions
-from harness.execution.gateway import MODEL_PATH, Gateway
-from harness.execution.harbor.job import redact_job, run_job
-from harness.execution.harbor.task_copy import copy_task
-from harness.execution.harbor.trial import TrialEvidence, read_trial
+from harness.execution.gateway import Gateway
 from harness.execution.model_access import agent_model
 from harness.execution.request import CollectedRun, RunRequest
 from harness.execution.scope import Scope
 from harness.execution.server_source import ServerForRun, ServerSource
 from harness.execution.spans import Spans
 from harness.execution.steps import StepProgress, StepRecorder
-from harness.hosts.host import AgentRun
 from harness.hosts.registry import host_of
 from harness.models.routing import without_credentials
-from harness.plumbing.local_http import Handler, serving
-from harness.sandboxes.needs import task_needs
-from harness.sandboxes.sandbox import Sandbox
+from harness.plumbing.local_http import Handler
 from harness.sandboxes.source import SandboxSource
-from harness.sandboxes.variables import agent_variables, limit_variables
 from harness.system.runtime import Runtime
-from harness.system.server import Server
+
+if TYPE_CHECKING:
+    from harness.execution.harbor.sessions import AgentSessions
 
 SERVER_LOG = "server.log"
 HARBOR_VERSION = version("harbor")
@@ -56,14 +58,14 @@ class Collector:
         self.runtime: Runtime | None = None
         self.provided: ServerForRun | None = None
         self.embedding_model = conditions.embedding_model
-        self.chosen_settings: dict[str, str] = {}
-        self.sandbox_description: str | None = None
+        self.agents: AgentSessions | None = None
+        self.plan = [StepProgress(step.id, step.input, step) for step in self.workload.steps]
+        self.restarts: list[RestartRecord] = []
         self.scope_id: str | None = None
         self.exchanges: list[Exchange] | None = None
         self.model_calls: list[ModelCall] = []
         self.memory_before = self.memory_after = Memory()
         self.probes: list[Recall] = []
-        self.trial = TrialEvidence()
         self.spans: tuple[SpanNode, ...] = ()
         self.redacted_job: Path | None = None
 
@@ -73,42 +75,33 @@ class Collector:
         return CollectedRun(self._replay(), self.redacted_job, self.redactor)
 
     def _execute(self, servers: ServerSource, sandboxes: SandboxSource) -> None:
-        task = copy_task(self.workload, self.folder / "task")
-        needs = task_needs(task, self.workload.dialect)
-        if not self.workload.task:
-            needs.outlasts_a_step = "nothing"
-        elif self.workload.is_paired:
-            needs.outlasts_a_step = "the working folder"
-        runtime = self.runtime = servers.runtime()
-        kit = self.host.kit(runtime, sandboxes.supervisor, sandboxes.announce, plugin=self.request.arm != "off")
-        opening = sandboxes.for_task(needs, kit, self.conditions.sandbox)
+        self.runtime = servers.runtime()
+        if self.workload.has_agent:
+            from harness.execution.harbor.sessions import AgentSessions  # no other run pays for Harbor
+
+            self.agents = AgentSessions(self.request, self.conditions, self.folder, sandboxes)
+            self.agents.prepare(self.plan, servers)
         with servers.for_request(self.request) as provided:
             server, model = provided.server, agent_model(self.conditions, self.workload)
             self.provided, self.embedding_model = provided, provided.embedding_model
-            self.chosen_settings |= provided.chosen_settings
             self.started_at = datetime.now(UTC)  # waiting for a server is not this run's time
             log_start, earlier_calls = (server.log_size(), len(provided.model_calls)) if provided.is_shared else (0, 0)
             with self.faults.noting():
-                self._run_task(task, self.host.harbor_agent(runtime), opening, server, model.handler)
+                self._run_steps(provided, model.handler)
             self.model_calls = [*model.calls, *provided.model_calls[earlier_calls:]]
             for problem in filter(None, (call.problem for call in self.model_calls)):
                 self.faults.add("provider", problem)
             is_real = self.conditions.generation_model != SCRIPTED or self.embedding_model not in (None, SCRIPTED)
             self.faults.settle(server, log_start, has_real_model=is_real)
+            if provided.restarter and not provided.restarter.runs_build_under_test:
+                self.faults.excuse_the_build(f"Before the upgrade, on PowerContext {self.workload.server.starts_on}")
             if server.is_private:
                 self.job.mkdir(parents=True, exist_ok=True)
                 (self.job / SERVER_LOG).write_text(self.redactor.text(server.log(log_start)), encoding="utf-8")
                 self.redacted_job = self.job
 
-    def _run_task(
-        self,
-        task: Path,
-        agent: AgentConfig,
-        opening: AbstractContextManager[Sandbox],
-        server: Server,
-        model: Handler | None,
-    ) -> None:
-        conditions, spans = self.conditions, Spans(self.workload.id)
+    def _run_steps(self, provided: ServerForRun, model: Handler | None) -> None:
+        server, spans = provided.server, Spans(self.workload.id)
         gateway = Gateway(self.host, server.client, spans, self.faults, model, closed=self.request.arm == "off")
         self.redactor = self.redactor.including(gateway.token)
         self.exchanges = gateway.exchanges
@@ -116,45 +109,16 @@ class Collector:
         scope = Scope(gateway.client, self.workload.id, self.request.scope_id, by_meaning=by_meaning)
         self.scope_id = scope.id
         self.memory_before = scope.memory()
-        recorder = StepRecorder(self._plan(task), scope, gateway, spans, self.faults)
-        limit_variables(task, conditions.task_env, conditions.config)
-        trial = None
-        with self.faults.noting(), opening as sandbox:
-            self.sandbox_description = sandbox.description
-            agent_variables.set(self._agent_variables(sandbox.gateway_url, gateway.token, scope.id))
-            with serving(partial(gateway.answer_agent, scope.id), sandbox.listener):
-                trial = run_job(task, self.job, agent, sandbox, recorder, verify=bool(self.workload.task))
-        redact_job(self.job, self.redactor)  # first, so that the replay's digests are those of the published files
-        self.redacted_job = self.job if self.job.exists() else None
-        if trial:
-            self.trial = read_trial(trial, self.job, self.host, recorder, self.faults)
-            if self.workload.task:  # the copy that ran was made from the pinned task
-                pinned = self.trial.harbor.model_copy(
-                    update={"source_task_checksum": self.workload.task.dataset.checksum}
-                )
-                self.trial = replace(self.trial, harbor=pinned)
+        performer = Performer(scope, gateway, provided.restarter, self.restarts)
+        recorder = StepRecorder(self.plan, performer, spans, self.faults)
+        if self.agents:
+            self.agents.run(self.job, recorder, gateway, self.faults, self.redactor)
+            self.redacted_job = self.job if self.job.exists() else None
+        recorder.run_steps_without_agent()
+        recorder.finish()
         with self.faults.noting():
             self._observe_memory(scope)
         self.spans = spans.finish()
-
-    def _agent_variables(self, url: str, token: str, scope_id: str) -> dict[str, str]:
-        """The agent's environment. Notes each setting in it that the harness chose."""
-        run = AgentRun(
-            self.workload, url, url + MODEL_PATH, token, scope_id, self.agent_model, self.request.arm != "off"
-        )
-        variables = self.conditions.host_settings(self.workload).for_run(run)
-        users = self.conditions.agent_settings(self.workload)
-        self.chosen_settings |= {
-            name: value
-            for name, value in variables.items()
-            if name not in users and not any(each in value for each in (url, token, scope_id))
-        }
-        return variables
-
-    def _plan(self, folder: Path) -> list[StepProgress]:
-        if not self.workload.task:
-            return [StepProgress(session.id, session.input, session) for session in self.workload.steps]
-        return [StepProgress(name, text) for name, text in task_instructions(folder).items()]
 
     def _observe_memory(self, scope: Scope) -> None:
         self.memory_after = scope.memory()
@@ -162,7 +126,7 @@ class Collector:
             self.probes.append(scope.recall(probe.id, probe.query))
 
     def _environment(self) -> Environment:
-        conditions, runtime, provided = self.conditions, self.runtime, self.provided
+        conditions, runtime, provided, agents = self.conditions, self.runtime, self.provided, self.agents
         models = Models(
             agent=self.agent_model,
             generation=conditions.generation_model,
@@ -185,8 +149,11 @@ class Collector:
             database_identity=provided.server.database_identity if provided else None,
             server_version=provided.server.version if provided else None,
             shared_server=provided.is_shared if provided else None,
-            sandbox=self.sandbox_description,
-            harness_settings=self.chosen_settings,
+            sandbox=agents.sandbox_description if agents else None,
+            started_on=self.workload.server.starts_on,
+            harness_settings={
+                name: value for each in (provided, agents) if each for name, value in each.chosen_settings.items()
+            },
             server="external" if conditions.external_url else "private",
             agent_model=self.agent_model,
             agent_settings={name: without_credentials(name, value) for name, value in settings.items()},
@@ -199,6 +166,8 @@ class Collector:
 
     def _replay(self) -> Replay:
         faults = self.faults.listed()
+        logs = [step.logs for step in self.plan if step.logs]
+        has_begun = any(step.span or step.error or step.logs for step in self.plan)
         return Replay(
             run_id=self.run_id,
             environment=self._environment(),
@@ -215,5 +184,10 @@ class Collector:
             memory_after=self.memory_after,
             probes=tuple(self.probes),
             spans=self.spans,
-            **vars(self.trial),
+            restarts=tuple(self.restarts),
+            harbor=self.agents.trial if self.agents else HarborTrial(),
+            steps=tuple(step.record() for step in self.plan if has_begun),
+            capture_records=tuple(record for log in logs for record in log.capture_records),
+            native_artifacts=tuple(artifact for log in logs for artifact in log.artifacts),
+            resolved_instructions=tuple(log.instruction for log in logs if log.instruction),
         )

@@ -7,7 +7,7 @@ from typing import Any, Self
 from urllib.parse import urlsplit
 
 from harness.catalog.workload import Workload
-from harness.config import EMBEDDING_MODEL, GENERATION_MODEL, SCRIPTED, Config, SandboxChoice
+from harness.config import EMBEDDING_MODEL, GENERATION_MODEL, SCRIPTED, Config, Embeddings, SandboxChoice
 from harness.errors import InputError
 from harness.evidence.redaction import Redactor
 from harness.hosts.host import Host, HostSettings
@@ -29,6 +29,10 @@ class Conditions:
     """Starts each server and agent as a user would, with nothing done to speed them up."""
     task_env: tuple[str, ...] = ()
     """The variables of the user's that a task may read."""
+    embeddings: Embeddings | None = None
+    """Replaces the embedding model of every private server, whatever a workload or the user's settings say."""
+    in_campaign: bool = False
+    """A campaign's runs share one server."""
 
     @classmethod
     def for_build(
@@ -44,6 +48,10 @@ class Conditions:
     def __post_init__(self) -> None:
         if self.external_url:
             _check_server_url(self.external_url)
+            if self.embeddings:
+                raise InputError(
+                    "--embeddings is for private servers. Drop it, or unset POWERCONTEXT_CLIENT_SERVER_URL."
+                )
 
     @property
     def external_url(self) -> str | None:
@@ -55,12 +63,12 @@ class Conditions:
 
     @cached_property
     def embedding_model(self) -> str | None:
-        return "unknown" if self.external_url else self.config.setting(EMBEDDING_MODEL)
+        return "unknown" if self.external_url else self.embeddings or self.config.setting(EMBEDDING_MODEL)
 
     def agent_model(self, workload: Workload) -> str | None:
         if not workload.needs_model:
             return None
-        if self.scripted_agent:
+        if self.scripted_agent or workload.execution.model == SCRIPTED:
             return SCRIPTED
         settings = self.host_settings(workload)
         if problem := settings.model_problem(needs_key=not self.scheduler):

@@ -70,6 +70,13 @@ class Scope:
             raise ProviderFailed(f"PowerContext got no embedding for a query ({prepared.reason}), and used keywords.")
         return PreparedContext(status=prepared.status, content=prepared.content or "")
 
+    def forget_what_was_read(self) -> None:
+        """Has the next reading fetch every revision anew, since another server process will answer it."""
+        self._revisions.clear()
+        self._explains = self._by_meaning
+        if self._neighbour:
+            self._neighbour.forget_what_was_read()
+
     def neighbour(self) -> "Scope":
         """Another Scope on the same server, made on first use."""
         if not self._neighbour:

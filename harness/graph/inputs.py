@@ -36,7 +36,9 @@ def replay_inputs(conditions: Conditions, workload: Workload, database: str) -> 
         "plugin": settings_digest(settings.plugin_variables),
         "model": (model or "none") if model in (None, SCRIPTED) else settings_digest(settings.model_variables | proxy),
         "adapter": f"harbor {installed_versions()['harbor']}, python {sys.version_info[0]}.{sys.version_info[1]}",
-        "sandbox": sandbox_input(conditions.sandbox, conditions.config, on_cluster=bool(conditions.scheduler)),
+        "sandbox": sandbox_input(conditions.sandbox, conditions.config, on_cluster=bool(conditions.scheduler))
+        if workload.has_agent
+        else "none",
     }
 
 
@@ -88,9 +90,9 @@ def _server_digest(conditions: Conditions) -> str:
     """Covers every model role of the server: generation, embedding, reranking and decisions."""
     settings = conditions.config.server_settings
     models = server_model_names(settings).values()
-    return settings_digest(
-        settings | routing_variables(models, conditions.config) | _if_set(conditions, "POWERCONTEXT_CLIENT_TIMEOUT")
-    )
+    chosen = _if_set(conditions, "POWERCONTEXT_CLIENT_TIMEOUT")
+    chosen |= {"--embeddings": conditions.embeddings} if conditions.embeddings else {}
+    return settings_digest(settings | routing_variables(models, conditions.config) | chosen)
 
 
 def _if_set(conditions: Conditions, name: str) -> dict[str, str]:
@@ -126,7 +128,7 @@ def replay_notes(
     from harness.execution.harbor.task_copy import keeps_strays
 
     notes: dict[str, Any] = {"timed_out": timed_out(replay)} if replay.arm else {}
-    if keeps_strays(workload):
+    if workload.task and keeps_strays(workload.task):
         notes["strays"] = _digest_with_strays(workload)
     if replay.environment.sandbox and runs_in_container(workload, inputs["sandbox"]):
         notes["container code"] = roots.execute("docker").digest

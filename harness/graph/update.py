@@ -133,7 +133,7 @@ class _Update:
         from harness.graph.tasks import run_rules
 
         if executor:
-            executor.warm_up()
+            executor.warm_up(agent=any(EXECUTE in chain.due and chain.target.workload.has_agent for chain in stale))
         import harness.graph.scoring  # noqa: F401 - once, rather than in each thread
 
         # What failed last time is what the user is waiting for. Arms keep their order, which favours neither.

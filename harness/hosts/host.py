@@ -34,6 +34,8 @@ class AgentRun:
     scope_id: str
     model: str | None
     has_plugin: bool
+    next_turn_url: str | None = None
+    """Where a session has several turns: a POST here ends one, and answers with the next input, or with nothing."""
 
 
 class HostSettings(Protocol):
@@ -83,5 +85,5 @@ class Host(Protocol):
 
     def harbor_agent(self, runtime: Runtime) -> "AgentConfig": ...
 
-    def read_logs(self, trial: Path, step: str | None) -> "StepLogs":
-        """What a step left in Harbor's folder for the trial. A task without steps has no step name."""
+    def read_logs(self, trial: Path, step: str | None, turn: int = 0) -> "StepLogs":
+        """What one turn of a step left in Harbor's folder for the trial. A task without steps has no step name."""

@@ -8,6 +8,8 @@ def run_details(environment: Mapping[str, Any], case: Mapping[str, Any]) -> dict
     """Each row's text by its label. Takes plain data, in which an older evaluation lacks the newer fields."""
     server, models, run_id = environment["server"], environment["models"], case["attributes"]["run_id"]
     rows = {"PowerContext": (environment["build"] or environment["commit"]) + (f", {server} server" if server else "")}
+    if started_on := environment.get("started_on"):
+        rows["Upgraded from"] = started_on
     if (is_shared := environment.get("shared_server")) is not None:
         rows["Server"] = "shared with other runs" if is_shared else "used by this run alone"
         if server == "private":

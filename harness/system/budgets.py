@@ -30,6 +30,12 @@ def for_server(settings: Mapping[str, str], runtime: "Runtime") -> dict[str, str
     return {name: seconds for name, seconds in limits.items() if name not in settings}
 
 
+def known_to(runtime: "Runtime", settings: Mapping[str, str]) -> dict[str, str]:
+    """A later build's settings, less the limit that this earlier one would refuse."""
+    lacks = () if _has_runtime_setting(runtime, _QUERY_EMBEDDING_TIMEOUT) else (_QUERY_EMBEDDING_TIMEOUT,)
+    return {name: value for name, value in settings.items() if not name.endswith(lacks)}
+
+
 def request_seconds(config: Config) -> float | None:
     """How long one request may take when the private server asks real models. None when it asks none."""
     settings = config.server_settings

@@ -10,13 +10,14 @@ from harness.system.client import Client, ServerError
 from harness.system.databases.database import Database
 
 
-@dataclass(frozen=True)
+@dataclass
 class Server:
     client: Client
     version: str
     database: Database | None = None
     """Nothing public tells this of a server that we did not start."""
     process: Process | None = None
+    """A restart replaces it."""
 
     @property
     def is_private(self) -> bool:

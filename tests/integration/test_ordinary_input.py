@@ -79,7 +79,7 @@ def test_a_task_keeps_its_data_and_whatever_its_author_pinned(project):
     files = {"environment/broken.sh": "echo\r\n", "tests/data.csv": "a\r\n", "environment/.notes.swp": "recover me"}
     workload = load_workload(project.task("t", FACT, evaluation=PROBED, files=files), DIALECTS)
     assert review(workload) == []
-    assert checksum(copy_task(workload, project.folder / "copy")) == workload.spec.dataset.checksum
+    assert checksum(copy_task(workload.task, project.folder / "copy")) == workload.spec.dataset.checksum
 
 
 def test_a_broken_task_is_refused_in_words(project):

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import pytest
 from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
+from harness.catalog.settings import ServerSetup
 from harness.errors import SetupError
 from harness.models import minilm
 from harness.models.scripted.generation import SCRIPTS
@@ -61,7 +62,9 @@ class Scope:
 
 @contextmanager
 def client_of(executor, embeddings, settings):
-    with executor.servers.for_one_run("sqlite", embeddings=embeddings, own_settings=settings) as running:
+    with executor.servers.for_one_run(
+        "sqlite", setup=ServerSetup(embeddings=embeddings, settings=settings or {})
+    ) as running:
         yield running.server.client
     assert [call.problem for call in running.model_calls if call.problem] == []
 

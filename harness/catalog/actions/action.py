@@ -19,6 +19,7 @@ class Action(Strict):
 
     needs_generation: ClassVar[bool] = False
     """Whether it has the server extract Memory with a model."""
+    needs_private_server: ClassVar[bool] = False
 
     @classmethod
     def key(cls) -> str:

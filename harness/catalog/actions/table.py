@@ -6,8 +6,9 @@ from pydantic import Discriminator, Tag
 
 from harness.catalog.actions.action import Action
 from harness.catalog.actions.memory import Capture, Forget, Neighbour, Remember, Revise, StaleWrite
+from harness.catalog.actions.server import Restart
 
-ACTIONS: tuple[type[Action], ...] = (Remember, Capture, Revise, StaleWrite, Forget, Neighbour)
+ACTIONS: tuple[type[Action], ...] = (Remember, Capture, Revise, StaleWrite, Forget, Neighbour, Restart)
 
 _KEYS = [action.key() for action in ACTIONS]
 

@@ -12,7 +12,7 @@ from harness.catalog.tasks.harbor_task import task_instructions
 from harness.catalog.tasks.variables import variables_read
 from harness.catalog.wording import quoted
 from harness.catalog.workload import NOTHING_CHECKED, Workload
-from harness.errors import InputError
+from harness.errors import InputError, suggest
 
 # A session's ID names a folder, and Harbor refuses the names of Windows's devices on every system.
 _RESERVED_IDS = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(1, 10))}
@@ -31,6 +31,7 @@ def review(workload: Workload) -> list[str]:
 def problems_as_written(workload: Workload) -> list[str]:
     """Those that show without loading Harbor."""
     findings = [*_session_problems(workload), *_contradictions(workload), *never_said(workload)]
+    findings += _plugin_problems(workload)
     if not findings and cannot_check_anything(workload):
         findings.append((("sessions",), f"this scenario {NOTHING_CHECKED}"))
     return _placed(workload, findings) + _refusals(lambda: _check_recall_step(workload))
@@ -38,7 +39,7 @@ def problems_as_written(workload: Workload) -> list[str]:
 
 def cannot_check_anything(workload: Workload) -> bool:
     """Whether the workload only reads, and expects nothing. A shell or a model may write, which only a run shows."""
-    only_reads = all(each.meaning.kind in ("context", "search") and not each.before for each in workload.steps)
+    only_reads = all(each.meaning.kind in ("none", "context", "search") and not each.before for each in workload.steps)
     return only_reads and not (workload.task or workload.has_expectations or workload.judge_blocks)
 
 
@@ -87,10 +88,17 @@ def _instructions(workload: Workload) -> dict[str, str]:
 
 
 def _session_problems(workload: Workload) -> Iterator[Finding]:
-    for number, session in enumerate(workload.steps):
-        if session.id in _RESERVED_IDS:
-            yield ("sessions", number, "id"), f"Harbor refuses '{session.id}', a name that Windows reserves. Rename it."
-        yield from ((("sessions", number, "input"), problem) for problem in session.meaning.problems)
+    for session in workload.steps:
+        if session.input and (name := session.id.partition(".")[0]) in _RESERVED_IDS:
+            yield (*session.location[:2], "id"), f"Harbor refuses '{name}', a name that Windows reserves. Rename it."
+        yield from ((session.input_location, problem) for problem in session.meaning.problems)
+
+
+def _plugin_problems(workload: Workload) -> Iterator[Finding]:
+    known = list(workload.dialect.plugin_settings)
+    for name in workload.plugin_settings:
+        if name not in known:
+            yield ("plugin", "settings", name), f"is not a setting that a workload may choose. {suggest(name, known)}"
 
 
 def _contradictions(workload: Workload) -> Iterator[Finding]:
@@ -98,10 +106,10 @@ def _contradictions(workload: Workload) -> Iterator[Finding]:
         (("evaluation", "probes", number, "forbidden_context"), probe.fragments, probe.forbidden_context)
         for number, probe in enumerate(workload.wants.probes)
     ]
-    for number, session in enumerate(workload.steps):
-        lists.append((("sessions", number, "forbidden_context"), session.expected_context, session.forbidden_context))
-        lists.append((("sessions", number, "forbidden_memory"), session.expected_memory, session.forbidden_memory))
-        lists.append((("sessions", number, "forbidden_output"), session.expected_output, session.forbidden_output))
+    for session in workload.steps:
+        lists.append(((*session.location, "forbidden_context"), session.expected_context, session.forbidden_context))
+        lists.append(((*session.location, "forbidden_memory"), session.expected_memory, session.forbidden_memory))
+        lists.append(((*session.location, "forbidden_output"), session.expected_output, session.forbidden_output))
     for location, expected, forbidden in lists:
         banned = Fragments(forbidden)
         for wanted in dict.fromkeys(expected):
@@ -122,13 +130,13 @@ def _leaks_in_file(workload: Workload) -> Iterator[Finding]:
     for number, probe in enumerate(workload.wants.probes):
         for leak in _leaks(Fragments(probe.fragments), probe.query, "the probe's query"):
             yield ("evaluation", "probes", number, "query"), leak
-    for number, session in enumerate(workload.steps):
+    for session in workload.steps:
         question = _question_in(session.meaning)
         # A command that stores or prints a text may well be expected to repeat it.
         outputs = session.expected_output if question or session.meaning.needs_model else ()
         answers = Fragments(filter(None, (*session.expected_context, *outputs, session.expected_answer)))
-        for leak in _leaks(answers, question or session.input, "the session's own input"):
-            yield ("sessions", number, "input"), leak
+        for leak in _leaks(answers, f"{question or session.input}\n{session.query}", "the session's own input"):
+            yield session.input_location, leak
 
 
 def _leaks_into_instructions(workload: Workload) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from harness.catalog.actions.action import Action
 from harness.catalog.actions.memory import Forget, Neighbour, Remember, Replacement, Revise, StaleWrite
+from harness.catalog.actions.server import Restart
 from harness.catalog.documents.yaml_text import Location
 from harness.catalog.fields import MAX_MEMORY_BYTES
 from harness.catalog.lint.fragments import Fragments
@@ -14,7 +15,7 @@ from harness.catalog.workload import Workload
 
 type Finding = tuple[Location, str]
 
-_REHEARSED = (Remember, Revise, Forget, StaleWrite, Neighbour)
+_REHEARSED = (Restart, Remember, Revise, Forget, StaleWrite, Neighbour)
 
 
 def never_said(workload: Workload) -> Iterator[Finding]:
@@ -22,19 +23,19 @@ def never_said(workload: Workload) -> Iterator[Finding]:
     if workload.task or workload.wants.capture_events:
         return
     memory = _Memory(workload)
-    for number, session in enumerate(workload.steps):
+    for session in workload.steps:
         for place, action in enumerate(session.before):
             if problem := memory.problem_of(action):
-                yield ("sessions", number, "before", place), problem
+                yield (*session.location, "before", place), problem
             if problem or not isinstance(action, _REHEARSED):
                 return
             memory.apply(action)
-        yield from memory.lacking(("sessions", number, "expected_context"), session.expected_context)
+        yield from memory.lacking((*session.location, "expected_context"), session.expected_context)
         if not session.meaning.is_predictable or session.meaning.problems:
             return
         for text in session.meaning.statements:
             memory.store(text)
-        yield from memory.lacking(("sessions", number, "expected_memory"), session.expected_memory)
+        yield from memory.lacking((*session.location, "expected_memory"), session.expected_memory)
     yield from memory.lacking(("evaluation", "expected_memory"), workload.wants.expected_memory)
     for number, probe in enumerate(workload.wants.probes if workload.wants.thresholds.probe_coverage == 1 else ()):
         location = ("evaluation", "probes", number)

@@ -97,12 +97,13 @@ class NativeEvidenceRecorded(Check):
     guards_evidence = True
 
     def applies(self, run: Observed) -> bool:
-        return _expected_outcome(run) in (None, "completed")
+        return run.executed.has_agent and _expected_outcome(run) in (None, "completed")
 
     def check(self, run: Observed) -> EvaluationReason:
         sizes = {artifact.name: artifact.bytes for artifact in run.replay.native_artifacts}
         folders = {PurePosixPath(name).parent for name in sizes if PurePosixPath(name).name in NATIVE_ACP_FILES}
-        if len(folders) < max(1, len(run.replay.steps)):
+        sessions = sum(bool(step.input) and not step.turn for step in run.executed.steps) or len(run.replay.steps)
+        if len(folders) < max(1, sessions):
             return EvaluationReason(False, f"Only {len(folders)} steps left native ACP evidence.")
         wanted = (str(folder / name) for folder in sorted(folders) for name in NATIVE_ACP_FILES)
         problems = (f"{name} is {'empty' if name in sizes else 'missing'}." for name in wanted if not sizes.get(name))

@@ -13,6 +13,7 @@ from harness.catalog.workload import NOTHING_CHECKED
 from harness.evaluation.checks.check import Check, unless
 from harness.evaluation.checks.citations import CITATION_CHECKS
 from harness.evaluation.checks.ledger import LEDGER_CHECKS
+from harness.evaluation.checks.restarts import MemorySurvivesRestarts
 from harness.evaluation.observed import Observed, SessionRun
 from harness.evaluation.questions import Moment, forbidden_in
 
@@ -208,6 +209,7 @@ class RecalledDuringRun(Check):
 # In the order that a fact travels, so that the first failure is the most telling.
 MEMORY_CHECKS = (
     SomethingChecked(),
+    MemorySurvivesRestarts(),
     CaptureCoverage(),
     ExpectedMemory(),
     *LEDGER_CHECKS,

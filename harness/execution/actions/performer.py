@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 
 from harness.catalog.matching import composed
-from harness.evidence.replay import MemoryEntry
+from harness.evidence.replay import MemoryEntry, RestartRecord
 from harness.execution.gateway import Gateway
 from harness.execution.scope import Scope
+from harness.system.servers.restarts import Restarter
 
 
 class NoTarget(Exception):
@@ -17,6 +18,9 @@ class Performer:
     scope: Scope
     gateway: Gateway
     """Records each write for the ledger."""
+    restarter: Restarter | None
+    """None on a server that others share."""
+    restarts: list[RestartRecord]
     before_revising: dict[str, tuple[MemoryEntry, str]] = field(default_factory=dict)
     """By ID, each revised Memory as it was before its last `revise`, and its ETag then."""
 

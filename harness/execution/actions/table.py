@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from harness.execution.actions import memory
+from harness.execution.actions import memory, server
 from harness.execution.actions.performer import Performer
 
 PERFORM: dict[str, Callable[[Any, Performer], None]] = {
@@ -12,5 +12,6 @@ PERFORM: dict[str, Callable[[Any, Performer], None]] = {
     "revise": memory.revise,
     "stale_write": memory.stale_write,
     "forget": memory.forget,
+    "restart": server.restart,
     "neighbour": memory.neighbour,
 }

@@ -31,7 +31,7 @@ class ClusterExecutor:
         except (OSError, ValueError) as error:
             raise SetupError(f"--scheduler {conditions.scheduler}: no Dask scheduler answers there: {error}") from None
 
-    def warm_up(self) -> None:
+    def warm_up(self, *, agent: bool = True) -> None:
         """Each worker starts its own servers, when its first run arrives."""
 
     @contextmanager
@@ -40,7 +40,9 @@ class ClusterExecutor:
         models = {conditions.agent_model(request.workload), conditions.generation_model, conditions.embedding_model}
         packed = PackedRequest.of(request, conditions, self._inputs_of)
         # Dask reruns a task whose worker is lost, whatever `retries` says. So a paid run claims its start.
-        claim = request.claim or (_ClaimOnScheduler(secrets.token_hex(12)) if models - {None, SCRIPTED} else None)
+        claim = request.claim or (
+            _ClaimOnScheduler(secrets.token_hex(12)) if models - {None, SCRIPTED, "local"} else None
+        )
         result = self._wait(self._client.submit(execute_packed, packed, claim, pure=False))
         with tempfile.TemporaryDirectory() as folder:
             replay = Replay.model_validate_json(result.replay)

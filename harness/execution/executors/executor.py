@@ -14,8 +14,8 @@ class Executor(Protocol):
     def closed(self) -> bool:
         """True once the command is ending. Whatever fails after that is our own teardown, not evidence."""
 
-    def warm_up(self) -> None:
-        """Starts what every run needs, ahead of the first."""
+    def warm_up(self, *, agent: bool = True) -> None:
+        """Starts what the runs need, ahead of the first. `agent` says whether one of them has an agent."""
 
     def collect(self, request: RunRequest) -> AbstractContextManager[CollectedRun]:
         """Makes the run. Several threads may call this at once."""

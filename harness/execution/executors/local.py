@@ -37,16 +37,19 @@ class LocalExecutor:
         sandboxes = SandboxSource(self.supervisor, announce, hidden, stock=conditions.stock)
         self.sandboxes = self._stack.enter_context(closing(sandboxes))
 
-    def warm_up(self) -> None:
+    def warm_up(self, *, agent: bool = True) -> None:
         """Begins the slow imports. What failed to start earlier is tried again."""
         self._started.forget_failures()
         self.sandboxes.started.forget_failures()
         self.servers.warm_up()
-        if self.conditions.sandbox != "docker":
+        if agent and self.conditions.sandbox != "docker":
             # The server is the slowest to import, so the rest take turns and leave it a core to itself.
             with suppress(Exception):  # each run then reports it
                 self.sandboxes.bubblewrap(self.default_kit())
-        import harness.execution.collector  # noqa: F401
+        import harness.execution.collector
+
+        if agent:
+            import harness.execution.harbor.sessions  # noqa: F401
 
     def runtime(self) -> Runtime:
         return self._started("runtime", self._build_runtime).result()

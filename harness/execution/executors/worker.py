@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from harness.catalog.workload import Spec
-from harness.config import Config, SandboxChoice
+from harness.config import Config, Embeddings, SandboxChoice
 from harness.errors import HarnessError, SetupError
 from harness.execution.conditions import Conditions, InputsOf
 from harness.execution.executors.local import LocalExecutor
@@ -45,6 +45,7 @@ class PackedRequest:
     scripted_agent: bool
     sandbox: SandboxChoice
     stock: bool
+    embeddings: Embeddings | None
     task_env: tuple[str, ...]
     inputs: dict[str, str]
     inputs_of: InputsOf
@@ -68,6 +69,7 @@ class PackedRequest:
             scripted_agent=conditions.scripted_agent,
             sandbox=conditions.sandbox,
             stock=conditions.stock,
+            embeddings=conditions.embeddings,
             task_env=conditions.task_env,
             inputs=inputs_of(conditions, workload, request.database),
             inputs_of=inputs_of,
@@ -99,7 +101,7 @@ def _execute(packed: PackedRequest, claim: Callable[[], bool] | None, executor: 
             del ours["database"]  # SQLite comes with each machine's Python, and a client need not reach the cluster
         if differing := [name for name, digest in ours.items() if packed.inputs[name] != digest]:
             raise SetupError(f"A worker differs from this machine in: {', '.join(differing)}. Give both the same.")
-        executor.warm_up()
+        executor.warm_up(agent=workload.has_agent)
         if claim and not claim():
             raise SetupError(
                 "This run was started once and its worker was lost. It may have cost money, so it is not repeated."
@@ -119,7 +121,14 @@ def _execute(packed: PackedRequest, claim: Callable[[], bool] | None, executor: 
 @contextmanager
 def _executor_for(packed: PackedRequest) -> Iterator[LocalExecutor]:
     """An executor stays warm until the worker ends, or another build takes its place while it is idle."""
-    key = (packed.build and packed.build.identity, packed.scripted_agent, packed.sandbox, packed.stock, packed.task_env)
+    key = (
+        packed.build and packed.build.identity,
+        packed.scripted_agent,
+        packed.sandbox,
+        packed.stock,
+        packed.task_env,
+        packed.embeddings,
+    )
     with _executors_lock:
         if key not in _executors:
             for idle in [other for other in _executors if not _in_use[other]]:
@@ -140,6 +149,7 @@ def _new_executor(packed: PackedRequest) -> LocalExecutor:
         scripted_agent=packed.scripted_agent,
         sandbox=packed.sandbox,
         stock=packed.stock,
+        embeddings=packed.embeddings,
         task_env=packed.task_env,
     )
     executor = LocalExecutor(conditions, print)

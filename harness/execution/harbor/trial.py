@@ -1,14 +1,14 @@
 """What Harbor's finished trial says: each step's record, the native evidence, and whose fault a failure was."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
 
 from harbor.models.trial.result import ExceptionInfo, TrialResult
 
 from harness.errors import SetupError
-from harness.evidence.replay import CaptureRecord, HarborTrial, NativeArtifact, ResolvedInstruction, Step
+from harness.evidence.replay import HarborTrial
 from harness.execution.blame import Faults, RunStopped
-from harness.execution.steps import StepRecorder
+from harness.execution.steps import StepProgress
 from harness.hosts.host import Host
 from harness.hosts.logs import StepLogs
 from harness.sandboxes.limits import LimitPassed
@@ -17,46 +17,33 @@ from harness.system.client import ServerError
 _OUR_OWN_WORDS = (RunStopped.__name__, SetupError.__name__, LimitPassed.__name__)
 
 
-@dataclass(frozen=True)
-class TrialEvidence:
-    """The replay's fields that a trial fills. They are empty for a run that failed before its trial."""
-
-    harbor: HarborTrial = field(default_factory=HarborTrial)
-    steps: tuple[Step, ...] = ()
-    capture_records: tuple[CaptureRecord, ...] = ()
-    native_artifacts: tuple[NativeArtifact, ...] = ()
-    resolved_instructions: tuple[ResolvedInstruction, ...] = ()
-
-
-def read_trial(trial: TrialResult, job: Path, host: Host, recorder: StepRecorder, faults: Faults) -> TrialEvidence:
-    """Reads a finished trial, and adds what went wrong to `faults`."""
+def read_trial(trial: TrialResult, job: Path, host: Host, steps: Sequence[StepProgress], faults: Faults) -> HarborTrial:
+    """Adds to each of the trial's steps its logs and how it ended, and adds what went wrong to `faults`."""
     results = {result.step_name: result for result in trial.step_results or ()}
-    logs = [host.read_logs(job / trial.trial_name, step.name) for step in recorder.plan]
-    steps = []
-    for step, log in zip(recorder.plan, logs, strict=True):
-        result = results.get(step.name) if step.name else trial
+    for number, step in enumerate(steps):
+        name = steps[number - step.turn].name  # Harbor knows a session by its first turn
+        log = step.logs = host.read_logs(job / trial.trial_name, name, step.turn)
+        result = results.get(name) if name else trial
+        was_last_turn = not any(each.turn and each.span for each in steps[number + 1 : number + 2])
+        if step.turn and not step.span:
+            continue
         exception, verifier = (result.exception_info, result.verifier_result) if result else (None, None)
-        steps.append(
-            recorder.record(step, log, _cause(exception, log), dict(verifier.rewards or {}) if verifier else {})
-        )
-        if steps[-1].error:
-            _blame_step(steps[-1], log, exception, faults, began=bool(step.span))
-        elif step.span and not log.is_complete:
+        exception = exception if was_last_turn else None
+        step.rewards = dict(verifier.rewards or {}) if verifier else {}
+        if cause := _cause(exception, log):
+            step.error = cause
+            _blame_step(step, log, exception, faults)
+        elif step.span and not log.is_complete and not (result and result.exception_info):
             faults.add("infrastructure", f"Step '{step.id}' left incomplete logs.")
     if trial.exception_info and not faults:
         faults.add("infrastructure", f"Harbor failed: {_cause(trial.exception_info, None)}")
-    if (skipped := [step.id for step in steps if step.status == "skipped"]) and not faults:
-        faults.add("step", f"Harbor stopped before step '{skipped[0]}', as a reward was below `min_reward`.")
-    return TrialEvidence(
-        _summary(trial),
-        tuple(steps),
-        tuple(record for log in logs for record in log.capture_records),
-        tuple(artifact for log in logs for artifact in log.artifacts),
-        tuple(log.instruction for log in logs if log.instruction),
-    )
+    if (skipped := [step for step in steps if not step.span]) and not faults:
+        why = "the agent ended" if skipped[0].turn else "a reward was below `min_reward`"
+        faults.add("step", f"Harbor stopped before step '{skipped[0].id}', as {why}.")
+    return _summary(trial)
 
 
-def _blame_step(step: Step, log: StepLogs, exception: ExceptionInfo | None, faults: Faults, *, began: bool) -> None:
+def _blame_step(step: StepProgress, log: StepLogs, exception: ExceptionInfo | None, faults: Faults) -> None:
     message, raised = f"Step '{step.id}' failed: {step.error}", exception and exception.exception_type
     if raised == RunStopped.__name__:
         return
@@ -65,7 +52,7 @@ def _blame_step(step: Step, log: StepLogs, exception: ExceptionInfo | None, faul
     elif log.unreadable_answer:
         faults.add_error(ServerError(f"{message} The plugin could not read the server's answer."))
     else:
-        faults.add("step" if began and raised != SetupError.__name__ else "infrastructure", message)
+        faults.add("step" if step.span and raised != SetupError.__name__ else "infrastructure", message)
 
 
 def _summary(trial: TrialResult) -> HarborTrial:

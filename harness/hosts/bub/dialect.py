@@ -22,6 +22,8 @@ _WITHOUT_ITS_COMMA = re.compile(r"(\uff0c|[\ufeff\u200b],)?powercontext\.\w+\s+\
 
 
 class BubDialect:
+    plugin_settings: tuple[str, ...] = ("MAX_BYTES", "CONTEXT_ASSEMBLY", "TIMEOUT")
+
     def read(self, step_input: str) -> Meaning:
         line = step_input.strip()
         problems = tuple(_problems(line))

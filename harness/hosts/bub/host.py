@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from harness.hosts.logs import StepLogs
 
 _GUEST = Path(__file__).resolve().parent / "guest"
-_ACP_RUNNER = Path(getattr(find_spec("harbor"), "origin", "")).parent / "agents/installed/acp_runner.py"
+_HARBORS_AGENTS = Path(getattr(find_spec("harbor"), "origin", "")).parent / "agents/installed"
 _NOT_DEPENDENCIES = ("powercontext", "powercontext-bub")
 _RECORDED = ("powercontext", "powercontext-bub", "bub", "bub-acp-server", "agent-client-protocol")
 
@@ -61,9 +61,9 @@ class Bub:
         }
         programs = (
             Program("bub", _GUEST / "start.py", tuple(packages), "bub-acp", ("bub", "acp")),
-            Program("runner", _ACP_RUNNER, ("runner-sdk", "dependencies"), "runner/bin/python"),
+            Program("runner", _GUEST / "runner.py", ("runner-sdk", "dependencies", "harbor"), "runner/bin/python"),
         )
-        folders = {**packages, "runner-sdk": runtime.folder / "runner-sdk"}
+        folders = {**packages, "runner-sdk": runtime.folder / "runner-sdk", "harbor": _HARBORS_AGENTS}
         return Kit("Bub" if plugin else "Bub without the plugin", folders, programs, "/logs/agent/acp-events.jsonl")
 
     def versions(self, runtime: Runtime) -> HostVersions:
@@ -77,10 +77,10 @@ class Bub:
 
         return AgentConfig(import_path=import_path(BubAgent), kwargs={"version": runtime.versions["bub"]})
 
-    def read_logs(self, trial: Path, step: str | None) -> "StepLogs":
+    def read_logs(self, trial: Path, step: str | None, turn: int = 0) -> "StepLogs":
         from harness.hosts.bub.logs import read_step_logs
 
-        return read_step_logs(trial, step)
+        return read_step_logs(trial, step, turn)
 
 
 def _linux_dependencies(runtime: Runtime, supervisor: Supervisor, announce: Announce) -> Path:

@@ -9,6 +9,7 @@ from harness.system import budgets
 _PLUGIN_PREFIX = "POWERCONTEXT_BUB_"
 _SET_BY_THE_HARNESS = ("BASE_URL", "API_TOKEN", "SCOPE_ID", "CAPTURE_")
 TIMEOUT_VARIABLE = f"{_PLUGIN_PREFIX}TIMEOUT"
+NEXT_TURN_VARIABLE = "HARNESS_NEXT_TURN_URL"  # guest/runner.py reads it
 CAPTURE_LOG = "powercontext-capture.jsonl"
 
 
@@ -23,6 +24,8 @@ class BubSettings(BubProviders):
         settings = {
             **({TIMEOUT_VARIABLE: f"{seconds:g}"} if seconds else {}),
             **self.plugin_variables,
+            **{_PLUGIN_PREFIX + name: value for name, value in workload.plugin_settings.items()},
+            **({NEXT_TURN_VARIABLE: run.next_turn_url} if run.next_turn_url else {}),
             "BUB_MAX_STEPS": str(execution.max_steps),
             "BUB_MAX_TOKENS": str(execution.max_tokens),
             "POWERCONTEXT_BUB_BASE_URL": run.gateway_url,

@@ -25,6 +25,10 @@ class Database:
     """What the database says it is."""
     is_up: Callable[[], bool] = lambda: True
 
+    @property
+    def kind(self) -> str:
+        return self.settings["DATABASE_KIND"]
+
 
 def sqlite(home: Path) -> Database:
     """The file is named from the server's working folder, so that every server has the same settings."""

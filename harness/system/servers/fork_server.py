@@ -6,7 +6,7 @@ import select
 import socket
 import subprocess
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from harness.plumbing import quick_imports
@@ -28,18 +28,22 @@ class ForkServer:
             command: list[str | Path] = [runtime.python, "-I", *scripts, *SERVER_ARGUMENTS]
             self.process = supervisor.start(SERVER, command, env=environment, cwd=home, stdout=theirs.fileno())
 
-    def fork(self, environment: Mapping[str, str], home: Path, log: Path) -> Process:
+    def fork(
+        self, name: str, arguments: Sequence[str], environment: Mapping[str, str], home: Path, log: Path
+    ) -> Process:
+        """Runs `powercontext` with these arguments."""
         connection, theirs = socket.socketpair()
         watched, tether = os.pipe()
         fork = _Fork(connection, tether)
         try:
             with theirs, log.open("ab") as output, os.fdopen(watched):
                 socket.send_fds(self._control, [b"."], [theirs.fileno(), output.fileno(), watched])
-            connection.sendall(json.dumps({"env": dict(environment), "cwd": str(home)}).encode() + b"\n")
+            request = {"arguments": arguments, "env": dict(environment), "cwd": str(home)}
+            connection.sendall(json.dumps(request).encode() + b"\n")
             fork.pid = int(fork.lines.readline())
         except (OSError, ValueError):
             raise self.process.failure("could not be forked") from None
-        return self._supervisor.adopt(Process(SERVER, fork, log))
+        return self._supervisor.adopt(Process(name, fork, log))
 
 
 class _Fork:

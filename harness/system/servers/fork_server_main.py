@@ -2,7 +2,7 @@
 
 Until then it has only imported its code, read its settings and built its routes: it has opened no database and no port.
 It runs under the runtime's Python. The harness's control socket arrives as standard output. Each message on it brings
-a connection, a log and a tether; the connection brings the server's environment, and takes its process ID and status.
+a connection, a log and a tether; the connection brings arguments and an environment, and takes a process ID and status.
 """
 
 import asyncio
@@ -57,14 +57,14 @@ def _run_command() -> None:
 
 def _pause_before_serving(control: socket.socket) -> None:
     uvicorn, settings = vars(import_module("uvicorn")), _server_settings()
-    serve = uvicorn["run"]
+    serve, arguments = uvicorn["run"], sys.argv[1:]
 
     def pause(app: object, **options: Any) -> NoReturn:
         uvicorn["run"] = serve
         can_go_on = threading.active_count() == 1 and _retire_working_folder()
 
         def start() -> None:
-            if can_go_on and _server_settings() == settings:
+            if can_go_on and sys.argv[1:] == arguments and _server_settings() == settings:
                 serve(app, **{**options, "port": int(os.environ[PORT])})
             else:
                 _run_command()
@@ -160,6 +160,7 @@ def _be_server(connection: socket.socket, log: int, tether: int, start: Callable
         os.posix_spawn(watcher[0], watcher, {}, file_actions=[(os.POSIX_SPAWN_DUP2, tether, 0)])
         os.environ.clear()
         os.environ.update(request["env"])
+        sys.argv[1:] = request["arguments"]
         gc.set_threshold(50_000)
         gc.enable()
         tempfile.tempdir = None  # it was worked out from the old environment

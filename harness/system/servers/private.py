@@ -5,7 +5,7 @@ import secrets
 import shutil
 import socket
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,6 +22,7 @@ from harness.system.runtime import SITE_PACKAGES, Runtime
 from harness.system.server import Server
 from harness.system.servers.fork_server import SERVER, SERVER_ARGUMENTS, ForkServer
 from harness.system.servers.fork_server_main import PORT
+from harness.system.servers.migration import db_migrate, has_db_migrate
 
 if TYPE_CHECKING:
     from harness.system.databases.oceanbase import DisposableDatabases
@@ -29,6 +30,13 @@ if TYPE_CHECKING:
 type Settings = Mapping[str, str]
 
 ALWAYS_SET = {f"{SERVER_PREFIX}HTTP_HOST": "127.0.0.1", f"{SERVER_PREFIX}ACCESS_MODE": "enforced"}
+_TOKEN = f"{SERVER_PREFIX}AUTH_TOKEN"
+# A database holds the profile of its vectors, and a manifest of the families that its server can process.
+_SHAPES_THE_DATABASE = re.compile(
+    rf"{SERVER_PREFIX}(INFERENCE_EMBEDDING_(MODEL|PROFILE_ID|DIMENSION|NORMALIZATION)"
+    r"|INFERENCE_GENERATION_(MODEL|MODEL_SETTINGS|MAX_REQUESTS|MODEL_CONTEXT_WINDOW_TOKENS)"
+    r"|RUNTIME_(DREAM_ENABLED|ARTIFACT_PROCESSING_(FAMILIES|SUPERVISOR_MODE)))"
+)
 _START_SECONDS = 900  # the first migration on seekdb takes minutes
 
 
@@ -69,7 +77,10 @@ class PrivateServers:
             yield server
 
     @contextmanager
-    def database(self, name: str, settings: Settings, home: Path | None = None) -> Iterator[Database]:
+    def database(
+        self, name: str, settings: Settings, home: Path | None = None, *, reusable: bool = True
+    ) -> Iterator[Database]:
+        """One that will be upgraded is not `reusable`."""
         if home and name == "oceanbase":
             raise SetupError(
                 "An OceanBase database is dropped when the command ends, and this command needs one that lasts. "
@@ -84,46 +95,79 @@ class PrivateServers:
                 if is_new and not self._stock and _shaping(settings) == _shaping(self._usual):
                     shutil.copy(self._started("sqlite", self._sqlite_template).result() / SQLITE_FILE, home)
                 yield sqlite(home)
+            elif name == "seekdb":
+                yield stack.enter_context(self._seekdb(home, settings))
             else:
-                yield stack.enter_context((self._seekdb if name == "seekdb" else self._oceanbase)(home, settings))
+                schema = digest_of(_shaping(settings)) if reusable else secrets.token_hex(8)
+                yield stack.enter_context(self._oceanbase(home, settings, schema))
 
     @contextmanager
     def serving(self, database: Database, settings: Settings) -> Iterator[Server]:
         with ExitStack() as stack:
             port = stack.enter_context(reserved_port())
             scratch = stack.enter_context(self.supervisor.temporary_folder("server"))
-            environment = self._server_environment(database, settings, scratch, port)
-            process = self._start(environment, database.home, scratch / "server.log")
-            stack.callback(process.stop)
-            client = stack.enter_context(
-                closing(Client(f"http://127.0.0.1:{port}", self._token, self.supervisor.config))
+            url = f"http://127.0.0.1:{port}"
+            server = Server(
+                stack.enter_context(closing(Client(url, self._token, self.supervisor.config))), "", database
             )
-            process.wait_until(lambda: _is_listening(port), seconds=_START_SECONDS)  # it listens once it has started
-            yield Server(client, client.version(), database, process)
+            stack.callback(lambda: server.process.stop() if server.process else None)
+            self._serve(server, settings, scratch / "server.log")
+            yield server
+
+    def start_again(self, server: Server, settings: Settings) -> None:
+        """Starts this runtime on a stopped server's data, with its address, token and log."""
+        assert server.process
+        self._serve(server, settings, server.process.log)
+
+    def upgrade(self, server: Server, settings: Settings) -> None:
+        """Migrates a stopped server's data to this runtime's schema. Each command counts as the server's process."""
+        assert server.process
+        assert server.database
+        log = server.process.log
+        if server.database.kind == "seekdb":
+            from harness.system.databases import seekdb
+
+            seekdb.install_seekdb(self.runtime, self.supervisor, self._announce)
+
+        def run(name: str, arguments: Sequence[str]) -> str:
+            start = server.log_size()
+            process = self._start_for(server, name, arguments, settings, log)
+            status = process.popen.wait()
+            process.stop()
+            if status:
+                raise process.failure(f"failed with status {status}")
+            return server.log(start)
+
+        db_migrate(self.runtime, server.database, run)
 
     def migrate(self, database: Database, settings: Settings) -> None:
         """Gives an empty database its schema. A server does that by itself only on an embedded one."""
         env = _environment(self.supervisor.config, database, settings, self.supervisor.folder("tmp"))
 
-        def step(name: str, *options: str) -> str:
-            common = ("--evidence-dir", str(database.home / "migration"), "--lock-coordination", "single-host")
-            command = self._command("server", "db-migrate", name, *common, *options)
-            return self.supervisor.run(f"PowerContext's `db-migrate {name}`", command, env=env, cwd=database.home)
+        def run(name: str, arguments: Sequence[str]) -> str:
+            return self.supervisor.run(name, self._command(*arguments), env=env, cwd=database.home)
 
-        plan = step("plan", "--backup", "auto")
-        if not (plan_id := re.search(r'"plan_id": "([^"]+)"', plan)):
-            raise SetupError(f"PowerContext's `db-migrate plan` named no plan: {plan}")
-        step("apply", "--backup", "auto", "--plan-id", plan_id[1], "--yes", "--maintenance-confirmed")
-        step("verify")
+        db_migrate(self.runtime, database, run)
+
+    def _serve(self, server: Server, settings: Settings, log: Path) -> None:
+        process = self._start_for(server, SERVER, SERVER_ARGUMENTS, settings, log)
+        process.wait_until(lambda: _is_listening(_port(server)), seconds=_START_SECONDS)  # only once it has started
+        server.version = server.client.version()
 
     def _server_environment(self, database: Database, settings: Settings, scratch: Path, port: int) -> dict[str, str]:
-        address = {PORT: str(port), f"{SERVER_PREFIX}AUTH_TOKEN": self._token}
+        address = {PORT: str(port), _TOKEN: self._token}
         return {**_environment(self.supervisor.config, database, settings, scratch), **ALWAYS_SET, **address}
 
-    def _start(self, environment: Settings, home: Path, log: Path) -> Process:
+    def _start_for(self, server: Server, name: str, arguments: Sequence[str], settings: Settings, log: Path) -> Process:
+        """Runs `powercontext` as this server's process."""
+        assert server.database
+        home, env = server.database.home, self._server_environment(server.database, settings, log.parent, _port(server))
+        env[_TOKEN] = server.client.token or ""
         if self._stock:
-            return self.supervisor.start(SERVER, self._command(*SERVER_ARGUMENTS), env=environment, cwd=home, log=log)
-        return self._fork_server().fork(environment, home, log)
+            server.process = self.supervisor.start(name, self._command(*arguments), env=env, cwd=home, log=log)
+        else:
+            server.process = self._fork_server().fork(name, arguments, env, home, log)
+        return server.process
 
     def _fork_server(self) -> ForkServer:
         def start() -> ForkServer:
@@ -148,18 +192,18 @@ class PrivateServers:
         return cached(self.supervisor.config, "sqlite-templates", key, what, migrate, announce=lambda _: None)
 
     @contextmanager
-    def _oceanbase(self, home: Path, settings: Settings) -> Iterator[Database]:
+    def _oceanbase(self, home: Path, settings: Settings, schema: str) -> Iterator[Database]:
         def connect() -> "DisposableDatabases":
             from harness.system.databases.oceanbase import DisposableDatabases
 
             return self._until_the_end.enter_context(closing(DisposableDatabases(self.supervisor, self._announce)))
 
         def migrate(database: Database) -> None:
-            if not self.runtime.versions["powercontext"].startswith("1.3."):  # 1.3 makes its schema as it starts
+            if has_db_migrate(self.runtime):
                 self._announce("Migrating a new OceanBase database, which takes a few minutes")
                 self.migrate(database, settings)
 
-        with self._started("oceanbase", connect).result().lend(home, digest_of(_shaping(settings)), migrate) as lent:
+        with self._started("oceanbase", connect).result().lend(home, schema, migrate) as lent:
             yield lent
 
     @contextmanager
@@ -170,7 +214,10 @@ class PrivateServers:
 
         def migrate(template: Path) -> None:
             with self.supervisor.temporary_folder("seekdb") as new:
-                with seekdb.running_seekdb(new, self.runtime, self.supervisor) as empty, self.serving(empty, settings):
+                with (
+                    seekdb.running_seekdb(new, self.runtime, self.supervisor) as empty,
+                    self.serving(empty, _for_a_template(settings)),
+                ):
                     pass
                 seekdb.copy_data(new, template)
 
@@ -187,12 +234,21 @@ class PrivateServers:
 
 
 def _shaping(settings: Settings) -> dict[str, str]:
-    """The settings that may shape a database's schema. Addresses, keys and limits do not."""
-    return {
-        name: value
-        for name, value in settings.items()
-        if name.startswith(SERVER_PREFIX) and not name.endswith(("_BASE_URL", "_KEY", "_SECONDS", "_LIMIT", "_HEADERS"))
-    }
+    return {name: value for name, value in settings.items() if _SHAPES_THE_DATABASE.fullmatch(name)}
+
+
+def _for_a_template(settings: Settings) -> dict[str, str]:
+    """Many workloads share a template, so nothing else that one of them chose may stop it from being made."""
+    models = {name: value for name, value in settings.items() if name.endswith(("_BASE_URL", "_HEADERS"))}
+    return (
+        {name: value for name, value in settings.items() if not name.startswith(SERVER_PREFIX)}
+        | models
+        | _shaping(settings)
+    )
+
+
+def _port(server: Server) -> int:
+    return int(server.client.url.rpartition(":")[2])
 
 
 def _environment(config: Config, database: Database, settings: Settings, scratch: Path) -> dict[str, str]:
