@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from harness.catalog.actions.action import Action
+from harness.catalog.actions.action import AS_SCRIPT, Action
+from harness.catalog.actions.call import Call
+from harness.catalog.actions.scopes import NewScope
 from harness.catalog.actions.server import is_upgrade
 from harness.catalog.dialect import Dialect, Meaning
 from harness.catalog.documents.validation import refusal
@@ -127,8 +129,16 @@ class Workload:
         return bool(wants.probes or wants.expected_memory or wants.require_checkpoint or any(limits) or budget) or any(
             (each.expected_memory or each.expected_context or each.expected_output)
             or (each.forbidden_memory or each.forbidden_context or each.forbidden_output)
+            or any(isinstance(action, Call) for action in each.before)
             for each in self.steps
         )
+
+    @cached_property
+    def server_wide_call(self) -> str | None:
+        """The first `call` that could touch more than the run's own Scopes."""
+        actions = [action for step in self.steps for action in step.before]
+        scopes = {action.scope for action in actions if isinstance(action, NewScope)}
+        return next((each.call for each in actions if isinstance(each, Call) and not each.keeps_to(scopes)), None)
 
     @property
     def judge_blocks(self) -> bool:
@@ -142,7 +152,10 @@ class Workload:
         if isinstance(self.spec, Manifest):
             return [self.spec.dataset.task_id, self.spec.dataset.checksum]
         done = dict.fromkeys(("id", "before", "input", "tell", "ask", "query"), True)
-        return [each.model_dump(include={**done, "turns": {"__all__": done}}) for each in self.spec.sessions]
+        return [
+            each.model_dump(include={**done, "turns": {"__all__": done}}, context=AS_SCRIPT)
+            for each in self.spec.sessions
+        ]
 
     @cached_property
     def execution_inputs(self) -> dict[str, str]:

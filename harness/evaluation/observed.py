@@ -6,6 +6,8 @@ from functools import cached_property
 
 from pydantic_evals.otel.span_tree import SpanTree
 
+from harness.catalog.actions.call import Call
+from harness.catalog.actions.scopes import NewScope
 from harness.catalog.fields import MemoryEvaluation
 from harness.catalog.lowering import lower
 from harness.catalog.workload import PlannedStep, Workload
@@ -126,7 +128,8 @@ class Observed:
     @property
     def watched(self) -> bool:
         """Only our own collector records every write, and reads Memory in every state beside each context."""
-        return self.replay.scope_id is not None and self.replay.gateway is not None
+        is_modelled = not (self.replay.memory_after.scopes or any(each.reply for each in self.replay.gateway or ()))
+        return self.replay.scope_id is not None and self.replay.gateway is not None and is_modelled
 
     @property
     def watched_to_the_end(self) -> bool:
@@ -193,6 +196,8 @@ class Observed:
             or any(action.needs_generation for each in sessions for action in each.before)
             or (not sessions and self.workload.needs_model)
         )
+        if any(isinstance(action, Call | NewScope) for each in sessions for action in each.before):
+            return False  # it may recall another Scope's Memory, or another family
         return bool(writes or expects) or (tells and not any(each.forbidden_memory for each in sessions))
 
     @cached_property
@@ -202,7 +207,9 @@ class Observed:
         return tree
 
     def passed(self, operation: Operation) -> list[Exchange]:
-        return [each for each in self.replay.gateway or () if each.operation == operation and each.outcome == "passed"]
+        """The successful calls of that kind to the run's own Scope."""
+        own = (each for each in self.replay.gateway or () if each.scope_id in (None, self.replay.scope_id))
+        return [each for each in own if each.operation == operation and each.outcome == "passed"]
 
     # Where a gateway watched the run, its record counts. The plugin's own log can only add failures.
 

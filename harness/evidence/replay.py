@@ -6,7 +6,7 @@ PowerContext's own harness writes a subset of these fields. Those that only we w
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 from pydantic_evals.otel.span_tree import SpanNode
 
 from harness.catalog.actions.server import RestartKind
@@ -107,12 +107,19 @@ class EarlyMemoryEntry(Record):
 type AnyMemoryEntry = MemoryEntry | EarlyMemoryEntry
 
 
+class ScopeMemory(Record):
+    id: str
+    entries: tuple[MemoryEntry, ...]
+
+
 class Memory(Record):
     entries: tuple[AnyMemoryEntry, ...] = ()
     listed_twice: tuple[str, ...] = ()
     """IDs that came more than once in one reading of all pages, at any time in the run."""
     neighbour: tuple[MemoryEntry, ...] | None = None
     """The Memory of a scenario's neighbouring Scope."""
+    scopes: dict[str, ScopeMemory] = {}
+    """The Memory of each further Scope that a scenario made, by its name there."""
 
 
 class PreparedContext(Record):
@@ -167,6 +174,16 @@ type Actor = Literal["agent", "harness"]
 type Operation = Literal["capture", "flush", "remember", "revise", "forget", "prepare", "other"]
 
 
+class Reply(Record):
+    """The whole answer to a scenario's `call`."""
+
+    place: tuple[int, ...]
+    """The action's position in its session, from 0, and last its `{n}`."""
+    status: int
+    etag: str | None = None
+    body: JsonValue = None
+
+
 class Exchange(Record):
     """One request that reached the gateway."""
 
@@ -189,6 +206,9 @@ class Exchange(Record):
     artifacts: tuple[ArtifactRef, ...] = ()
     """The Memory that a write reported."""
     delivered: PreparedContext | None = None
+    scope_id: str | None = None
+    """The Scope that the request named. Earlier releases recorded only calls to the run's own."""
+    reply: Reply | None = None
 
 
 class Step(Record):

@@ -30,6 +30,8 @@ def check_models_and_secrets(conditions: Conditions, workloads: Sequence[Workloa
 
 def why_skipped(workload: Workload, conditions: Conditions) -> str | None:
     """What the workload needs that these conditions cannot give. Such a target is not run, and is never a pass."""
+    if (conditions.external_url or conditions.in_campaign) and (call := workload.server_wide_call):
+        return f"It needs a private server: `{call}` could touch more than the run's own Scopes."
     if not workload.needs_private_server:
         return None
     if conditions.external_url or conditions.in_campaign:

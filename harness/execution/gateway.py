@@ -2,7 +2,8 @@
 
 import re
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -10,9 +11,10 @@ import httpx
 from opentelemetry.trace import Span
 from pydantic_core import from_json
 
-from harness.evidence.replay import Actor, Exchange
+from harness.catalog.actions.call import ApiRequest
+from harness.evidence.replay import Actor, Exchange, Reply
 from harness.execution.blame import Faults
-from harness.execution.operations import facts, operation_of
+from harness.execution.operations import facts, operation_of, scope_of
 from harness.execution.spans import Spans, end
 from harness.hosts.host import Host
 from harness.plumbing.local_http import Handler, Request, Response, error_response
@@ -72,7 +74,7 @@ class Gateway:
         self._unanswered.append(request)
         try:
             # The body is sent as we parsed it, so the server cannot read another Scope out of the same bytes.
-            response = self._exchange("agent", request.method, request.path, body, _passed(request.headers))
+            response = self._exchange("agent", ApiRequest(request.method, request.path, body, _passed(request.headers)))
         except ServerError as error:
             return error_response(502, "upstream_failed", str(error))
         finally:
@@ -89,7 +91,17 @@ class Gateway:
 
     def send(self, method: str, path: str, body: Json, headers: Mapping[str, str] | None = None) -> httpx.Response:
         """Like `call`, for a write that PowerContext may rightly decline."""
-        return self._exchange("harness", method, path, body, headers)
+        return self._exchange("harness", ApiRequest(method, path, body, headers or {}))
+
+    def ask(
+        self, request: ApiRequest, place: tuple[int, ...], token: str | None, expected_failures: Collection[int]
+    ) -> Reply:
+        """Makes a scenario's `call`, and records the whole answer. Whether a refusal is right is for the evaluator."""
+        response = self._send("harness", request, self.client.with_token(token))
+        reply = Reply(place=place, status=response.status_code, etag=response.headers.get("etag"), body=_body(response))
+        is_declined = not (response.is_success or response.is_server_error) or reply.status in expected_failures
+        self._record_answer("harness", request, response, is_declined, reply=reply)
+        return reply
 
     def _why_refused(self, request: Request, body: Any, scope_id: str) -> str | None:
         if self._closed:
@@ -112,30 +124,45 @@ class Gateway:
         self._record("agent", request.method, request.path, operation="other", outcome="refused", detail=reason)
         return error_response(status, "refused_by_gateway", reason)
 
-    def _exchange(
-        self, actor: Actor, method: str, path: str, body: Any, headers: Mapping[str, str] | None
-    ) -> httpx.Response:
-        """Sends a request, records it, and notes a fault of the server's. An agent's request is sent just once."""
-        record = partial(self._record, actor, method, path, step=self.step)
+    def _exchange(self, actor: Actor, request: ApiRequest) -> httpx.Response:
+        """Sends a request, records it, and notes a fault of the server's."""
+        step = self.step  # the answer may come after the step has ended
+        response = self._send(actor, request, self.client)
+        self._record_answer(
+            actor, request, response, _is_callers_fault(request.path, request.body, response), step=step
+        )
+        return response
+
+    def _send(self, actor: Actor, request: ApiRequest, client: Client) -> httpx.Response:
+        """An agent's request is sent just once."""
+        method, path, step = request.method, request.path, self.step
         span = self._spans.start("powercontext", f"{method} {path}", self.parent_span, {"harness.actor": actor})
         try:
-            response = (self.client.send_once if actor == "agent" else self.client.send)(method, path, body, headers)
+            response = (client.send_once if actor == "agent" else client.send)(*request)
         except ServerError as error:
             end(span, failed=True)
-            record(outcome="failed", detail=str(error))
+            self._record(actor, method, path, step=step, outcome="failed", detail=str(error))
             self._faults.add_error(error)
             raise
         end(span, failed=response.is_error)
+        return response
+
+    def _record_answer(
+        self, actor: Actor, request: ApiRequest, response: httpx.Response, is_declined: bool, **details: Any
+    ) -> None:
+        method, path, body, _ = request
+        record = partial(self._record, actor, method, path, scope_id=scope_of(path, body), **details)
         try:
-            if _is_callers_fault(path, body, response):
+            if is_declined:
                 record(outcome="invalid", detail=f"{response.status_code}: {response.text}")
+            elif details.get("reply") and response.is_success and operation_of(method, path) == "other":
+                record(outcome="passed")  # it need not be JSON
             else:
                 with unless_malformed(response):
                     record(outcome="passed", **facts(method, path, body, self.client.answer(path, response)))
         except ServerError as error:
             record(outcome="failed", detail=str(error))
             self._faults.add_error(error)  # the plugin swallows some of these, so nothing else would tell
-        return response
 
     def _record(self, actor: Actor, method: str, path: str, **details: Any) -> None:
         seen = {
@@ -161,6 +188,12 @@ def _is_callers_fault(path: str, body: Any, response: httpx.Response) -> bool:
         return not is_plainly_valid(path, body)
     is_unknown_memory = response.status_code == httpx.codes.NOT_FOUND and bool(_MEMORY_PATH.fullmatch(path))
     return is_unknown_memory or (response.status_code in _OUTDATED_REQUEST and not asks_to_try_again(response))
+
+
+def _body(response: httpx.Response) -> Any:
+    with suppress(ValueError):
+        return from_json(response.content, allow_inf_nan=False)
+    return response.text or None
 
 
 def _scopes_named(value: Any) -> Iterator[Any]:

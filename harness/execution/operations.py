@@ -1,9 +1,14 @@
 """What the replay records of each call to PowerContext, whoever made it. The ledger works from this."""
 
+import re
+from typing import Any
+
 from harness.evidence.replay import Operation
 from harness.system.answers import SHAPES, Answer, Captured, Changed, Flushed, Prepared, RevisionRef
 from harness.system.client import Json
 
+_SCOPE = re.compile(r"/v1/scopes/([^/?]+)")
+_MEMORY = re.compile(r"/v1/scopes/[^/]+/artifacts/atomic-memory/[^/]+")
 _OPERATIONS: dict[str, Operation] = {
     "/v1/atomic-memory/lifecycle": "forget",
     "/v1/context/prepare": "prepare",
@@ -14,7 +19,14 @@ _OPERATIONS: dict[str, Operation] = {
 
 
 def operation_of(method: str, path: str) -> Operation:
-    return "revise" if method == "PUT" else _OPERATIONS.get(path, "other")
+    return "revise" if method == "PUT" and _MEMORY.fullmatch(path) else _OPERATIONS.get(path, "other")
+
+
+def scope_of(path: str, sent: Any) -> str | None:
+    if in_path := _SCOPE.match(path):
+        return in_path[1]
+    named = sent.get("scope_id") if isinstance(sent, dict) else None
+    return named if isinstance(named, str) else None
 
 
 def facts(method: str, path: str, sent: Json, answer: Json) -> Json:

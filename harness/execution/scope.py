@@ -5,7 +5,7 @@ from http import HTTPStatus
 from urllib.parse import quote, urlencode
 
 from harness.evidence.context import context_items
-from harness.evidence.replay import Memory, MemoryEntry, PreparedContext, Recall
+from harness.evidence.replay import Memory, MemoryEntry, PreparedContext, Recall, ScopeMemory
 from harness.execution.blame import ProviderFailed
 from harness.system.answers import FetchedRevision, Found, Hit, Lineage, ListedMemory, Page, Prepared, RevisionRef
 from harness.system.client import PAGE_SIZE, Client, Json, memory_path
@@ -26,6 +26,8 @@ class Scope:
         self._revisions: dict[tuple[str, int], Json] = {}
         self._listed_twice: set[str] = set()
         self._neighbour: Scope | None = None
+        self.named: dict[str, Scope] = {}
+        """The further Scopes that a scenario made."""
 
     def memory(self) -> Memory:
         self.memory_changes()
@@ -33,6 +35,7 @@ class Scope:
             entries=tuple(entry for entry in self._entries.values() if entry.state != "missing"),
             listed_twice=tuple(sorted(self._listed_twice)),
             neighbour=self._neighbour.read() if self._neighbour else None,
+            scopes={name: ScopeMemory(id=scope.id, entries=scope.read()) for name, scope in self.named.items()},
         )
 
     def memory_changes(self) -> tuple[MemoryEntry, ...]:
@@ -74,14 +77,17 @@ class Scope:
         """Has the next reading fetch every revision anew, since another server process will answer it."""
         self._revisions.clear()
         self._explains = self._by_meaning
-        if self._neighbour:
-            self._neighbour.forget_what_was_read()
+        for other in filter(None, (self._neighbour, *self.named.values())):
+            other.forget_what_was_read()
 
     def neighbour(self) -> "Scope":
         """Another Scope on the same server, made on first use."""
         if not self._neighbour:
             self._neighbour = Scope(self.client, f"neighbour of {self._name}", by_meaning=self._by_meaning)
         return self._neighbour
+
+    def other(self, scope_id: str) -> "Scope":
+        return Scope(self.client, self._name, scope_id, by_meaning=self._by_meaning)
 
     def read(self) -> tuple[MemoryEntry, ...]:
         """Every page of Memory. Unlike `memory_changes`, this is no part of the evidence."""

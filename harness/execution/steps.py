@@ -11,7 +11,7 @@ from opentelemetry.trace import Span
 from harness.catalog.workload import PlannedStep
 from harness.evidence.replay import MemoryEntry, Recall, Step
 from harness.execution.actions.performer import NoTarget, Performer
-from harness.execution.actions.table import PERFORM
+from harness.execution.actions.table import perform
 from harness.execution.blame import Faults, RunStopped
 from harness.execution.spans import Spans, end
 from harness.hosts.logs import StepLogs
@@ -119,9 +119,9 @@ class StepRecorder:
         return step
 
     def _perform_actions(self, step: StepProgress, session: PlannedStep) -> None:
-        for action in session.before:
+        for place, action in enumerate(session.before):
             try:
-                PERFORM[action.key()](action, self._performer)
+                perform(action, place, self._performer)
             except NoTarget as why:
                 step.undone_actions.append(str(why))
         step.memory_changes_before = self.scope.memory_changes() if session.before else ()

@@ -79,6 +79,15 @@ class NamedScope(Answer):
     scope_id: str
 
 
+class ScopeSettings(Answer):
+    """What a request to change a Scope has to repeat."""
+
+    expected_version: int = Field(validation_alias="version")
+    title: str
+    summary: str
+    parent_scope_id: str | None = None
+
+
 class Capabilities(Answer):
     search_modes: tuple[str, ...]
 

@@ -59,7 +59,6 @@ class Client:
         """Stops a bulk write from racing a Scope's creation, which PowerContext would refuse."""
         self._on_retry: Callable[[httpx.Response], None] = lambda _: None
         self._http = httpx.Client(
-            headers={"Authorization": f"Bearer {token}"} if token else None,
             timeout=httpx.Timeout(_timeout_seconds(config), connect=10),
             # The server drops idle connections after 5 s; never reuse one that it may be closing.
             limits=httpx.Limits(keepalive_expiry=2),
@@ -73,6 +72,11 @@ class Client:
         reporting._on_retry = on_retry
         return reporting
 
+    def with_token(self, token: str | None) -> Self:
+        other = copy(self)
+        other.token = token
+        return other
+
     def close(self) -> None:
         self._http.close()
 
@@ -80,6 +84,7 @@ class Client:
         self, method: str, path: str, body: Json | None = None, headers: Mapping[str, str] | None = None
     ) -> httpx.Response:
         """The server's answer, whatever its status."""
+        headers = {**({"authorization": f"Bearer {self.token}"} if self.token else {}), **(headers or {})}
         try:
             return self._http.request(method, self.url + path, json=body, headers=headers)
         except httpx.RequestError as error:
@@ -136,13 +141,8 @@ class Client:
         return self.read(ServerInfo, "GET", "/v1/server-info").package_version
 
     def create_scope(self, name: str) -> str:
-        scope = {
-            "title": f"Test run: {name}"[:200],
-            "summary": "Created by powercontext-harness for one test run. It holds no real data.",
-            "idempotency_key": f"powercontext-harness:{secrets.token_hex(16)}",
-        }
         with self.scope_creation:
-            return self.read(NamedScope, "POST", "/v1/scopes", scope).scope_id
+            return self.read(NamedScope, "POST", "/v1/scopes", new_scope(name)).scope_id
 
     def memory(self, scope_id: str) -> Iterator[ListedMemory]:
         """Every Memory entry in the Scope, in any state."""
@@ -157,6 +157,15 @@ class Client:
                 raise ServerError(f"POST {self.url}/v1/atomic-memory/list gave the same page cursor twice.")
             cursors.add(cursor)
             request["cursor"] = cursor
+
+
+def new_scope(name: str) -> Json:
+    """The request that creates a Scope."""
+    return {
+        "title": f"Test run: {name}"[:200],
+        "summary": "Created by powercontext-harness for one test run. It holds no real data.",
+        "idempotency_key": f"powercontext-harness:{secrets.token_hex(16)}",
+    }
 
 
 def _timeout_seconds(config: Config) -> float:

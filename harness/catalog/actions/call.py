@@ -1,11 +1,10 @@
 """Any request to PowerContext's API, with what is expected of its answer."""
 
 import re
-from collections.abc import Iterator, Set
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Set
 from functools import partial
 from http import HTTPStatus
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 from urllib.parse import quote
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -29,18 +28,17 @@ _SCOPE_IN_BODY = re.compile(
 type Status = Annotated[int, Field(ge=100, le=599)]
 
 
-@dataclass(frozen=True)
-class Request:
+class ApiRequest(NamedTuple):
     method: str
     path: str
     body: Any
-    headers: dict[str, str]
+    headers: Mapping[str, str]
 
 
 class Call(Action):
     call: Text = Field(description="A method and a path, such as `POST /v1/memory/search`.")
     body: Value = Field(default=None, description="Sent as JSON. Unquoted numbers, true, false and null are typed.")
-    headers: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9-]+$")], Text] = {}
+    headers: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9-]+$")], Text] = Field(default={})
     token: Literal["right", "wrong", "none"] = "right"
     as_: Label | None = Field(default=None, alias="as", description="Keeps the answer, for `$NAME.field`.")
     repeat: int = Field(default=1, ge=1, le=MAX_WRITES, description="Calls so many times, with {n} counting from 1.")
@@ -56,8 +54,6 @@ class Call(Action):
     expect: Pattern = Field(default=None, description="The answer matches this, and may have more keys.")
     holds: tuple[Text, ...] = Field(default=(), description="The answer's texts hold all of these.")
     lacks: tuple[Text, ...] = Field(default=(), description="The answer's texts hold none of these.")
-
-    expectations = frozenset({"status", "expect", "holds", "lacks"})
 
     @field_validator("call")
     @classmethod
@@ -88,14 +84,14 @@ class Call(Action):
         """The statuses that would otherwise be a fault of the server's, and stop the run."""
         return sorted(status for status in self.status if status >= HTTPStatus.INTERNAL_SERVER_ERROR)
 
-    def script(self) -> dict[str, Any]:
-        return super().script() | {"status": self.expected_failures}
+    def script(self, written: dict[str, Any]) -> dict[str, Any]:
+        return written | dict.fromkeys(("expect", "holds", "lacks")) | {"status": self.expected_failures}
 
-    def request(self, names: Names, number: int) -> Request:
+    def request(self, names: Names, number: int) -> ApiRequest:
         method, _, path = self.call.partition(" ")
         headers = {name.lower(): resolved_text(value, names, number) for name, value in self.headers.items()}
         path = resolved_text(path, names, number, partial(quote, safe=""))
-        return Request(method, path, resolved(self.body, names, number), headers)
+        return ApiRequest(method, path, resolved(self.body, names, number), headers)
 
     def name_of(self, number: int) -> str | None:
         return self.as_ and numbered(self.as_, number)
@@ -107,7 +103,7 @@ class Call(Action):
         """Whether it is sure to touch nothing but the run's own Scope and these, which are given by name."""
         own = {f"${name}" for name in (OWN_SCOPE, *scopes)}
         named = list(_scopes_named(self.body))
-        if self.token != "right" or "authorization" in map(str.lower, self.headers):  # noqa: S105
+        if self.token != "right" or "authorization" in map(str.lower, self.headers):
             return False
         if in_path := _SCOPE_IN_PATH.fullmatch(self.call):
             named.append(in_path["scope"])

@@ -5,10 +5,9 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from harness.catalog.actions.action import Action
+from harness.catalog.actions.action import Action, InScope
+from harness.catalog.actions.values import FILLER, OWN_SCOPE
 from harness.catalog.fields import MAX_MEMORY_BYTES, MAX_WRITES, Strict, Text
-
-_FILLER = "Nothing of note happened. "
 
 
 def _require_fit(text: str) -> None:
@@ -16,7 +15,7 @@ def _require_fit(text: str) -> None:
         raise ValueError(f"is longer than the {MAX_MEMORY_BYTES:,} bytes that one Memory can hold")
 
 
-class Remember(Action):
+class Remember(InScope):
     remember: Text = Field(description="Stores this text.")
     repeat: int = Field(
         default=1, ge=1, le=MAX_WRITES, description="Remembers so many texts, with {n} counting from 1."
@@ -35,12 +34,15 @@ class Remember(Action):
         return self.repeat
 
     def remembered(self) -> Iterator[str]:
+        return self.texts() if self.in_ == OWN_SCOPE else iter(())
+
+    def texts(self) -> Iterator[str]:
         for number in range(1, self.repeat + 1):
             text = self.remember.replace("{n}", str(number)) if self.repeat > 1 else self.remember
-            yield _FILLER * ((self.padded_to - len(text.encode())) // len(_FILLER)) + text
+            yield FILLER * ((self.padded_to - len(text.encode())) // len(FILLER)) + text
 
 
-class Capture(Action):
+class Capture(InScope):
     capture: Text = Field(description="Adds this Source and flushes. Needs a generation model.")
 
     needs_generation = True
@@ -54,20 +56,20 @@ class Replacement(Strict):
     new: Text
 
 
-class Revise(Action):
+class Revise(InScope):
     revise: Replacement = Field(description="Replaces `old` in the one Memory that holds it.")
 
     def statements(self) -> Iterator[str]:
         yield self.revise.new
 
 
-class StaleWrite(Action):
+class StaleWrite(InScope):
     stale_write: Text = Field(
         description="Tries to undo the last `revise` of the Memory that holds this, with the old ETag."
     )
 
 
-class Forget(Action):
+class Forget(InScope):
     forget: Text = Field(description="Forgets the one Memory that holds this.")
 
 

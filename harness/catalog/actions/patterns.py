@@ -38,7 +38,9 @@ def _key_mismatch(key: str, wanted: Any, found: Any, place: str) -> str | None:
 def _length(wanted: int, found: Any, place: str, of: Any = list | str) -> str | None:
     if not isinstance(found, of):
         return f"{place} should be a list, and is {shown(found)}"
-    return None if len(found) == wanted else f"{place} should have length {wanted}, and has {len(found)}: {shown(found)}"
+    return (
+        None if len(found) == wanted else f"{place} should have length {wanted}, and has {len(found)}: {shown(found)}"
+    )
 
 
 def _includes(wanted: list[Any], found: Any, place: str) -> str | None:

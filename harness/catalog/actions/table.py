@@ -5,10 +5,23 @@ from typing import TYPE_CHECKING, Annotated, Any, Union
 from pydantic import Discriminator, Tag
 
 from harness.catalog.actions.action import Action
+from harness.catalog.actions.call import Call
 from harness.catalog.actions.memory import Capture, Forget, Neighbour, Remember, Revise, StaleWrite
+from harness.catalog.actions.scopes import NewScope, Share
 from harness.catalog.actions.server import Restart
 
-ACTIONS: tuple[type[Action], ...] = (Remember, Capture, Revise, StaleWrite, Forget, Neighbour, Restart)
+ACTIONS: tuple[type[Action], ...] = (
+    Remember,
+    Capture,
+    Revise,
+    StaleWrite,
+    Forget,
+    Neighbour,
+    Restart,
+    NewScope,
+    Share,
+    Call,
+)
 
 _KEYS = [action.key() for action in ACTIONS]
 

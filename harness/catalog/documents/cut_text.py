@@ -10,9 +10,14 @@ _COMMENT_ON_NEXT_LINE = re.compile(r"[ \t]*\r?\n(?P<indent> +)#[^\s#]")
 _REST_OF_A_NUMBER = re.compile(r"(?<=\d),\d")
 _MONTH_AND_DAY = re.compile(r"(?i)\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d\d?(st|nd|rd|th)?\Z")
 _YEAR = re.compile(r", *\d{4}\b")
+JSON_LITERAL = re.compile(r"true|false|null|-?(0|[1-9]\d{0,30})(\.\d+)?", re.ASCII)
 
 
-class CutText(str):
+class Unquoted(str):
+    """Written without quotes, so that where JSON belongs it may be a number, true, false or null."""
+
+
+class CutText(Unquoted):
     """A value that may lack a part. It will do for an ID or a number, and is refused where free text belongs."""
 
     problem: str
@@ -32,7 +37,11 @@ class Cuts:
     def marked(self, scalar: Any) -> str:
         """The value of a scalar event, as a `CutText` if it may lack a part."""
         problem = None if scalar.style else self._problem(scalar)
-        return CutText.of(scalar.value, problem) if problem else str(scalar.value)
+        if problem:
+            return CutText.of(scalar.value, problem)
+        return (
+            Unquoted(scalar.value) if not scalar.style and JSON_LITERAL.fullmatch(scalar.value) else str(scalar.value)
+        )
 
     def _problem(self, scalar: Any) -> str | None:
         source, end, text = self._source, scalar.end_mark.index, scalar.value

@@ -107,9 +107,9 @@ def _key_paths(annotation: Any) -> Iterator[tuple[tuple[str, ...], str | None]]:
     """Each key's path, with the other key that its mapping has to start with, if there is one."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
-        first = next(iter(fields))
+        first = next((key for key, field in fields.items() if field.is_required()), None)
         for key, field in fields.items():
-            yield (key,), first if key != first and fields[first].is_required() else None
+            yield (key,), first if key != first else None
             yield from (((key, *path), partner) for path, partner in _key_paths(field.annotation))
     for member in get_args(annotation):
         yield from _key_paths(member)

@@ -12,7 +12,7 @@ from harness.errors import suggest
 
 def misused_names(workload: Workload) -> Iterator[Finding]:
     scopes, answers = {OWN_SCOPE}, set[str]()
-    for number, session in enumerate(workload.steps):
+    for session in workload.steps:
         for place, action in enumerate(session.before):
             problems = [
                 f"no earlier `scope` is named '{name}'. {suggest(name, sorted(scopes))}"
@@ -25,7 +25,7 @@ def misused_names(workload: Workload) -> Iterator[Finding]:
                 scopes.add(action.scope)
             elif isinstance(action, Call):
                 problems += _of_call(action, scopes, answers)
-            yield from ((("sessions", number, "before", place), problem) for problem in problems[:1])
+            yield from (((*session.location, "before", place), problem) for problem in problems[:1])
 
 
 def _of_call(call: Call, scopes: set[str], answers: set[str]) -> Iterator[str]:

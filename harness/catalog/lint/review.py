@@ -6,6 +6,7 @@ from harness.catalog.dialect import Meaning
 from harness.catalog.documents.validation import problem_at
 from harness.catalog.documents.yaml_text import Location
 from harness.catalog.lint.fragments import Fragments
+from harness.catalog.lint.names import misused_names
 from harness.catalog.lint.unsaid import Finding, never_said
 from harness.catalog.provenance import check_provenance
 from harness.catalog.tasks.harbor_task import task_instructions
@@ -30,7 +31,12 @@ def review(workload: Workload) -> list[str]:
 
 def problems_as_written(workload: Workload) -> list[str]:
     """Those that show without loading Harbor."""
-    findings = [*_session_problems(workload), *_contradictions(workload), *never_said(workload)]
+    findings = [
+        *_session_problems(workload),
+        *_contradictions(workload),
+        *misused_names(workload),
+        *never_said(workload),
+    ]
     findings += _plugin_problems(workload)
     if not findings and cannot_check_anything(workload):
         findings.append((("sessions",), f"this scenario {NOTHING_CHECKED}"))

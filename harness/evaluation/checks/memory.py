@@ -10,6 +10,7 @@ from harness.catalog.fields import written_share
 from harness.catalog.matching import held_in
 from harness.catalog.wording import listed, sentences
 from harness.catalog.workload import NOTHING_CHECKED
+from harness.evaluation.checks.calls import CallsAnswered
 from harness.evaluation.checks.check import Check, unless
 from harness.evaluation.checks.citations import CITATION_CHECKS
 from harness.evaluation.checks.ledger import LEDGER_CHECKS
@@ -209,6 +210,7 @@ class RecalledDuringRun(Check):
 # In the order that a fact travels, so that the first failure is the most telling.
 MEMORY_CHECKS = (
     SomethingChecked(),
+    CallsAnswered(),
     MemorySurvivesRestarts(),
     CaptureCoverage(),
     ExpectedMemory(),

@@ -12,7 +12,7 @@ _MAX_FLUSHES = 50
 
 
 def remember(action: Remember, by: Performer) -> None:
-    for text in action.remembered():
+    for text in action.texts():
         with by.scope.client.scope_creation:
             fact = {"scope_id": by.scope.id, "kind": "fact", "text": text}
             by.gateway.call(Changed, "POST", "/v1/memory/remember", fact)

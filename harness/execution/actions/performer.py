@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from harness.catalog.actions.values import OWN_SCOPE, Kept
 from harness.catalog.matching import composed
 from harness.evidence.replay import MemoryEntry, RestartRecord
 from harness.execution.gateway import Gateway
@@ -23,6 +24,12 @@ class Performer:
     restarts: list[RestartRecord]
     before_revising: dict[str, tuple[MemoryEntry, str]] = field(default_factory=dict)
     """By ID, each revised Memory as it was before its last `revise`, and its ETag then."""
+    names: dict[str, Kept] = field(default_factory=dict)
+    place: tuple[int, ...] = ()
+    """Where the action stands in its session."""
+
+    def __post_init__(self) -> None:
+        self.names.setdefault(OWN_SCOPE, Kept(self.scope.id))
 
     def only_entry_with(self, text: str, action: str) -> MemoryEntry:
         active = {entry.id: entry for entry in self.scope.read() if entry.state == "active"}

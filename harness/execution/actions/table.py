@@ -1,9 +1,11 @@
 """The function that performs each action, by its key."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from harness.execution.actions import memory, server
+from harness.catalog.actions.action import Action, InScope
+from harness.execution.actions import call, memory, scopes, server
 from harness.execution.actions.performer import Performer
 
 PERFORM: dict[str, Callable[[Any, Performer], None]] = {
@@ -14,4 +16,13 @@ PERFORM: dict[str, Callable[[Any, Performer], None]] = {
     "forget": memory.forget,
     "restart": server.restart,
     "neighbour": memory.neighbour,
+    "scope": scopes.scope,
+    "share": scopes.share,
+    "call": call.call,
 }
+
+
+def perform(action: Action, place: int, by: Performer) -> None:
+    """`place` is the action's position in its session."""
+    scope = by.scope.named.get(action.in_, by.scope) if isinstance(action, InScope) else by.scope
+    PERFORM[action.key()](action, replace(by, scope=scope, place=(*by.place, place)))
