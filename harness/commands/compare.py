@@ -61,7 +61,10 @@ def compare_runs(request: CompareRequest, progress: Progress = QUIET) -> Compari
     config, output = request.config, request.output or request.config.default_output
     with withdrawing_on_failure(output, withdraw_comparison):
         before, after = (
-            _runs_in(output / name if (name := str(source).lower()) in DATABASES and not source.exists() else source)
+            _runs_in(
+                output / name if (name := str(source).lower()) in DATABASES and not source.exists() else source,
+                request.config,
+            )
             for source in (request.before, request.after)
         )
     with locked(output, progress):
@@ -69,10 +72,12 @@ def compare_runs(request: CompareRequest, progress: Progress = QUIET) -> Compari
         return write_comparison(output, before, after, config, Redactor.from_environment(config.given_variables))
 
 
-def _runs_in(source: Path) -> StoredRuns:
+def _runs_in(source: Path, config: Config) -> StoredRuns:
     if not source.exists():
         raise InputError(f"{source}: no such file or folder. Name an output folder, or one database's folder in it.")
-    replays = sorted(path for path in json_files(source) if path.name == REPLAY) if source.is_dir() else [source]
+    replays = (
+        sorted(path for path in json_files(source, config) if path.name == REPLAY) if source.is_dir() else [source]
+    )
     if not replays:
         raise InputError(f"{source}: holds no replay. Run acceptance first.")
     return StoredRuns(str(source), replays)

@@ -62,7 +62,7 @@ def rescore(request: RescoreRequest, progress: Progress = QUIET) -> Rescored:
         output = output or (source.parent if source.name == REPLAY else config.default_output / RESCORED / source.stem)
         return Rescored(output, [_rescore_file(source, output, manifest, config, progress)])
     with withdrawing_on_failure(output, withdraw_summary) if output else nullcontext():
-        replays = _replays_in(source)
+        replays = _replays_in(source, request.config)
     output = output or (source if replays[0].name == REPLAY else config.default_output / RESCORED)
     scorer = _Scorer(config, manifest, _output_root(output), follows_catalog=True)
     with locked(scorer.root, progress):
@@ -127,11 +127,11 @@ def _files_for(replay: Path, folder: Path) -> list[Path]:
     return [*([] if is_in_place else [copy]), *report_files(folder)]
 
 
-def _replays_in(folder: Path) -> list[Path]:
+def _replays_in(folder: Path, config: Config) -> list[Path]:
     """The files named replay.json or, where there are none, every JSON file."""
     if not folder.exists():
         raise InputError(f"{folder}: no such file or folder. Run acceptance first, or name a replay.")
-    files = sorted(json_files(folder))
+    files = sorted(json_files(folder, config))
     if not (replays := [path for path in files if path.name == REPLAY] or files):
         raise InputError(f"{folder}: holds no replay. Run acceptance first.")
     return replays

@@ -102,9 +102,9 @@ class StoredTarget:
 type AnyTarget = Target | StoredTarget
 
 
-def json_files(output: Path) -> Iterator[Path]:
+def json_files(output: Path, config: Config) -> Iterator[Path]:
     """Those in an output folder that may be current replays. Other commands' folders inside it are left out."""
-    top_if_default = str(output) if output.resolve() == Config.from_environment().default_output.resolve() else None
+    top_if_default = str(output) if output.resolve() == config.default_output.resolve() else None
     for folder, folders, names in os.walk(output):
         is_output = REPLAY not in names and (bool(set(folders) & set(DATABASES)) or folder == top_if_default)
         skipped = [HARBOR_JOBS, HISTORY] if REPLAY in names else [HARBOR_JOBS]
