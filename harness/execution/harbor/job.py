@@ -10,12 +10,10 @@ from harbor.models.trial.result import TrialResult
 
 from harness.evidence.redaction import Redactor
 from harness.execution.harbor.internals import QuietJob
-from harness.execution.harbor.steps import extend_steps
 from harness.execution.steps import StepRecorder
 from harness.sandboxes.sandbox import Sandbox, open_sandbox
 
 warnings.filterwarnings("ignore", "Task.checksum", DeprecationWarning)
-extend_steps()
 
 
 def run_job(
