@@ -16,6 +16,7 @@ from harness.catalog.workload import Workload
 from harness.config import Config
 from harness.errors import InputError, suggest
 from harness.evidence.redaction import Redactor
+from harness.execution.admission import why_skipped
 from harness.execution.conditions import Conditions
 from harness.graph import update
 from harness.graph.chain import Chain
@@ -60,6 +61,8 @@ def planned_workloads(
             raise InputError(problem_at(document, ("plan", number, "workload"), problem))
     workloads = {entry.workload: catalog[entry.workload] for entry in plan.plan}
     check_runnable(workloads.values(), plan, document, setup, conditions)
+    if workloads and not plan.seeds and all(reasons := [why_skipped(each, conditions) for each in workloads.values()]):
+        raise InputError(problem_at(document, ("plan",), f"every workload would be skipped. {reasons[0]}"))
     if setup.database == "oceanbase" and not conditions.external_url:
         raise InputError("A private OceanBase database ends with its scheduler. Set POWERCONTEXT_CLIENT_SERVER_URL.")
     if setup.database == "seekdb" and not conditions.external_url:

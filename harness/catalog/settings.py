@@ -38,7 +38,13 @@ def _is_release(text: str) -> str:
     return text
 
 
-type _Settings = dict[str, Annotated[Text, Field(max_length=10_000, pattern=r"^[^\x00]*$")]]
+def _fits_a_variable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("holds a NUL, which no variable can")
+    return text
+
+
+type _Settings = dict[str, Annotated[Text, Field(max_length=10_000), AfterValidator(_fits_a_variable)]]
 
 
 class ServerSetup(Strict):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from harness.catalog.wording import counted
 from harness.cli.authoring import add_catalog_option, named_catalog
+from harness.config import SCRIPTED
 
 if TYPE_CHECKING:
     from harness.cli.terminal import Terminal
@@ -25,7 +26,7 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     for workload in workloads:
         captures = any(action.needs_generation for step in workload.steps for action in step.before)
         needs = {
-            "agent": workload.needs_model,
+            "agent": workload.needs_model and workload.execution.model != SCRIPTED,
             "generation": captures or workload.is_paired or workload.wants.capture_events,
         }
         models = ", ".join(role for role, needed in needs.items() if needed) or "-"

@@ -19,11 +19,12 @@ def run_details(environment: Mapping[str, Any], case: Mapping[str, Any]) -> dict
     if settings := environment.get("harness_settings"):
         rows["Set by the harness"] = _listed(settings.items(), "=")
     sandbox = f" in {environment['sandbox']}" if environment["sandbox"] else ""
+    has_agent = sandbox or is_shared is None  # another tool records neither
     labels = [(name, label["value"]) for name, label in case["labels"].items()]
     scores = [(name, round(score["value"], 3)) for name, score in case["scores"].items()]
     return rows | {
         "Database": environment["database_identity"] or f"{environment['database']}, not verified",
-        "Agent": f"{environment['adapter']} {environment['adapter_version']}{sandbox}",
+        "Agent": f"{environment['adapter']} {environment['adapter_version']}{sandbox}" if has_agent else "none",
         "Evidence": environment["evidence_mode"] or "mode not recorded",
         "Models": f"agent {environment['agent_model'] or 'none'}, generation {models['generation'] or 'not recorded'}, "
         f"embedding {models['embedding'] or 'none'}, judge {models['judge'] or 'none'}",

@@ -8,7 +8,7 @@ from itertools import groupby
 from statistics import median
 
 from harness.analysis.statistics import Rate
-from harness.analysis.tally import Tally
+from harness.analysis.tally import VERDICTS, Tally
 from harness.campaign.plan import written_duration
 from harness.campaign.store.campaign import Campaign
 from harness.campaign.store.records import CampaignRun, ExploredSession
@@ -110,7 +110,7 @@ class Analysis:
 
     def episodes(self) -> list[Episode]:
         # A scheduler's own interruption says nothing about the target.
-        judged = [run for run in self.runs if run.verdict and not run.interrupted]
+        judged = [run for run in self.runs if run.verdict in VERDICTS and not run.interrupted]
         lines = _grouped(judged, lambda run: [(run.workload, run.version, *run.capabilities)])
         episodes = [episode for line in lines.values() for episode in _episodes(line.runs)]
         return sorted(episodes, key=lambda episode: episode.first.planned)

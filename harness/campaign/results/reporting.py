@@ -41,6 +41,7 @@ def campaign_report(analysis: Analysis) -> Report:
         Tile(tally["error"], "in error", "error"),
         Tile(tally["missed"], "missed", "warn"),
         Tile(total.late, "late"),
+        *([Tile(tally["skipped"], "skipped", "warn")] if tally["skipped"] else []),
     ]
     return Report(
         title=f"Campaign {campaign.id}: {campaign.status}",

@@ -14,7 +14,7 @@ from harness.campaign.store.claims import ClaimOnWorker, claim, finish_run, key_
 from harness.campaign.store.database import Store, StoredRow, retry
 from harness.campaign.store.lifecycle import version_of
 from harness.campaign.store.tables import INTERRUPTED, runs
-from harness.errors import InputError, describe
+from harness.errors import describe
 from harness.execution.request import RunRequest
 from harness.graph.chain import Chain
 from harness.graph.scoring import read_evaluation
@@ -53,14 +53,16 @@ def run_occurrence(store: Store, owner: str, deployment: Deployment, run: Stored
         target = _Occurrence(workload, setup.database, conditions, setup.manifest, output, on_worker)
         chain = Chain[Target](target, force=True)
         if chain.why_skipped:
-            raise InputError(chain.why_skipped)
-        refuse_users_files_of([chain])
-        check_runnable([chain])
-        executor = deployment.executor()
-        if on_worker or take(version):
-            stamps = {rule.stage: chain.make(rule, executor) for rule in chain.to_run}
-            warning = chain.warning
-            result = _summary(Run(read_evaluation(target.folder), workload, stamps[EVALUATE].inputs))
+            take(version)
+            result = {"verdict": "skipped", "headline": chain.why_skipped}
+        else:
+            refuse_users_files_of([chain])
+            check_runnable([chain])
+            executor = deployment.executor()
+            if on_worker or take(version):
+                stamps = {rule.stage: chain.make(rule, executor) for rule in chain.to_run}
+                warning = chain.warning
+                result = _summary(Run(read_evaluation(target.folder), workload, stamps[EVALUATE].inputs))
     except Exception as error:
         if not deployment.closed:
             take(version)  # a run that cannot even start is a failed run, unless another scheduler has it

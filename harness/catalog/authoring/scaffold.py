@@ -16,21 +16,21 @@ from harness.errors import InputError
 _TELL = ",powercontext.remember kind=fact text='The nightly backup is stored in Reykjavik.'"
 _ASK = ",powercontext.context query='Where is the nightly backup stored?'"
 
-_SCENARIO = f"""\
+_SCENARIO = """\
 # Say here, in a line, which behaviour this protects.
 schema: powercontext.session-replay/v1
-{{id}}
+{id}
 categories: [acceptance]
 sessions:
   # Each session is a new agent that knows only what PowerContext gives it.
   - id: tell
-    input: "{_TELL}"
+    tell: The nightly backup is stored in Reykjavik.
     expected_memory: [Reykjavik]
   - id: ask
     # Changes by other clients: remember, revise, forget, neighbour and more.
     before:
       - remember: The office printer is on the second floor.
-    input: "{_ASK}"
+    ask: Where is the nightly backup stored?
     expected_context: [Reykjavik]
     forbidden_context: [printer]
 """
