@@ -1,4 +1,4 @@
-"""The built-in catalog, against a real server and against a fault proxy in front of it."""
+"""The built-in catalog, against a fault proxy in front of a real server. `make acceptance` runs the whole of it."""
 
 import itertools
 import shutil
@@ -7,6 +7,7 @@ import pytest
 from memory_faults import FAULTS, SEPARATOR, FaultyServer
 from support import ROOT, Project, fault_proxy, replace_in
 
+from harness.catalog.actions.memory import Capture
 from harness.catalog.loading import load_catalog
 from harness.catalog.selection import select
 from harness.hosts.dialects import DIALECTS
@@ -14,6 +15,7 @@ from harness.hosts.dialects import DIALECTS
 BUILT_IN = load_catalog(ROOT / "workloads", DIALECTS)
 ACCEPTANCE = {workload.id: workload.path for workload in select(BUILT_IN, [], ["acceptance"])}
 REGRESSIONS = {workload.id: workload.path for workload in select(BUILT_IN, [], ["known-regression"])}
+CATCHERS = sorted({fault.caught_by for fault in FAULTS.values()})
 
 
 def run_with_faults(project, server, pairs):
@@ -29,12 +31,12 @@ def run_with_faults(project, server, pairs):
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory, server):
-    pairs = [("none", name) for name in ACCEPTANCE | REGRESSIONS]
+    pairs = [("none", name) for name in (*CATCHERS, *REGRESSIONS)]
     pairs += [(name, fault.caught_by) for name, fault in FAULTS.items()]
     return run_with_faults(Project(tmp_path_factory.mktemp("catalog")), server, pairs)
 
 
-@pytest.mark.parametrize("name", ACCEPTANCE)
+@pytest.mark.parametrize("name", CATCHERS)
 def test_without_a_fault_the_workload_is_accepted(results, name):
     assert results["none", name]["verdict"] == "accepted", results["none", name]["headline"]
 
@@ -65,9 +67,11 @@ def test_the_pinned_release_loses_a_known_regression_at_retrieval(results, name)
     assert [fact["lost_at"] for fact in results["none", name]["facts"]] == ["retrieved"]
 
 
-def test_the_category_generation_holds_just_the_workloads_that_flush(results):
-    flushing = {name for name in ACCEPTANCE if results["none", name]["cases"][0]["metrics"]["capture_events"]}
-    assert flushing == {workload.id for workload in select(BUILT_IN, [], ["generation"])} & ACCEPTANCE.keys()
+@pytest.mark.parametrize("workload", select(BUILT_IN, [], ["acceptance"]), ids=lambda workload: workload.id)
+def test_a_workload_that_captures_is_in_the_category_generation(workload):
+    actions = [action for step in workload.steps for action in step.before]
+    captures = workload.wants.capture_events or any(isinstance(action, Capture) for action in actions)
+    assert "generation" in workload.categories or not captures
 
 
 @pytest.mark.opt_in

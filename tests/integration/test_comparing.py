@@ -12,6 +12,8 @@ from support import ROOT, Project, ask, remember, replace_in
 
 from harness.evidence.files import read_stamp, write_json
 
+pytestmark = pytest.mark.long  # each needs release 1.3.0 as well
+
 REGRESSIONS = ["one-character-query", "stop-word-query"]
 HOSTILE = "Go <script>alert(1)</script> ]]> --> | [a](b)\n\n# Heading\n<img src=x> **bold**\n==="
 SHOWN = " ".join(HOSTILE.split())
@@ -178,7 +180,6 @@ def test_more_trials_run_only_the_new_ones_and_a_flaky_workload_is_named(copy):
     assert "attempt policy differs" in changes(copy)["steady"]["headline"]
 
 
-@pytest.mark.long
 def test_an_uncommitted_fault_is_caught_and_undoing_it_clears_the_finding(copy, checkout):
     search = checkout / "src/powercontext/builtin/artifacts/search.py"
     good, bad = "        1\n        if len(query_terms) <=", "        9\n        if len(query_terms) <="
