@@ -60,7 +60,7 @@ def withdraw_comparison(output: Path) -> None:
 def write_summary(output: Path, outcomes: Sequence[Outcome], *, compared: bool = False) -> "TrialsResult | None":
     """Returns how reliable each workload is, when there were several trials. `compared` links to the comparison."""
     made_from, trials = _digest(outcomes), None
-    if any(outcome.attempt.trial > 1 for outcome in outcomes):
+    if any(each.attempt.trial > 1 for each in outcomes) and any(each.verdict != "skipped" for each in outcomes):
         trials = _trials(output, outcomes, made_from)
     else:
         withdraw(output / TRIALS)

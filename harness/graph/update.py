@@ -59,7 +59,9 @@ def update_targets(
     with locked(targets[0].output, progress):
         chains = chains_or_refuse(targets, policy, goals=goals)
         run = _Update(chains, policy, progress)
-        if stale := [chain for chain in chains if chain.due]:
+        # A skipped target stays stale, so it counts only while an earlier verdict of it is in view.
+        due = [chain for chain in chains if chain.due]
+        if stale := [chain for chain in due if not chain.why_skipped or chain.rules[EVALUATE].path.exists()]:
             withdraw_summary(targets[0].output)
             for chain in stale:
                 chain.withdraw_stale_reports()
