@@ -92,11 +92,13 @@ class Info(_OverTheGraph, cmd_info.Info):  # type: ignore[misc]
     pass
 
 
-class Forget(_OverTheGraph, cmd_forget.Forget):  # type: ignore[misc]
+class ForgetTasks(_OverTheGraph, cmd_forget.Forget):  # type: ignore[misc]
+    name = "forget"
     changes_files = True
 
 
-class Ignore(_OverTheGraph, cmd_ignore.Ignore):  # type: ignore[misc]
+class IgnoreTasks(_OverTheGraph, cmd_ignore.Ignore):  # type: ignore[misc]
+    name = "ignore"
     changes_files = True
 
 
