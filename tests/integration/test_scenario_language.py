@@ -28,10 +28,9 @@ def add_workloads(project):
         {"query": "automobile", "expected_context": ["red"], "expected_memory": ["Porto"]},
         server={"embeddings": "scripted"},
     )
-    two = {"before": [{"remember": "Desk {n} is free.", "repeat": 2}]}
-    both = {"query": "Which desk is free?", "expected_context": ["Desk 1", "Desk 2"]}
-    project.scenario("two-entries", two, both)
-    project.scenario("one-entry", two, both, server={"settings": {"RUNTIME_CONTEXT_ASSEMBLY_MAX_ENTRIES": 1}})
+    backlog = {"before": [{"remember": "Desk {n} is free.", "repeat": 2}, {"capture": PORTO}], **RECALLED}
+    project.scenario("usual-window", backlog)
+    project.scenario("narrow-window", backlog, server={"settings": {"RUNTIME_SOURCE_WINDOW_LIMIT": 1}})
     project.scenario("refused-setting", STORED, server={"settings": {"RUNTIME_NO_SUCH_THING": 2}})
     turns = [
         {"input": f"Remember: {PORTO}", "expected_output": ["Stored"], "expected_memory": ["Porto"]},
@@ -67,7 +66,10 @@ def test_memory_and_vectors_outlast_restarts_with_no_agent(shared_run):
 
 
 def test_a_setting_reaches_its_own_server_alone(shared_run):
-    assert (shared_run.verdict("one-entry"), shared_run.verdict("two-entries")) == ("rejected", "accepted")
+    def flushes(name):
+        return [each["position"] for each in shared_run.replay(name)["gateway"] if each["operation"] == "flush"]
+
+    assert (flushes("narrow-window"), flushes("usual-window")) == ([1, 2, 3], [3])
 
 
 def test_a_refused_setting_is_the_workloads_error(shared_run):
