@@ -4,6 +4,7 @@ import re
 import secrets
 import shutil
 import socket
+import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -132,7 +133,10 @@ class PrivateServers:
         def run(name: str, arguments: Sequence[str]) -> str:
             start = server.log_size()
             process = self._start_for(server, name, arguments, settings, log)
-            status = process.popen.wait()
+            try:
+                status = process.popen.wait(_START_SECONDS)
+            except subprocess.TimeoutExpired:
+                raise process.failure(f"had not ended after {_START_SECONDS} s") from None
             process.stop()
             if status:
                 raise process.failure(f"failed with status {status}")
