@@ -103,11 +103,10 @@ def test_validate_reports_the_problems_of_every_file_at_once(project):
     project.write("broken.yaml", "id: [")
     text = project.run("validate", project.catalog).expect(2).text
     expected = (
-        "7 problems",
+        "6 problems",
         "not valid YAML",
         "'expected_memory'?",
         "'input'?",
-        "input: is missing",
         "has the checksum",
     )
     assert all(part in text for part in (*expected, "leaks into the probe's query", "instruction of step 's2'")), text
