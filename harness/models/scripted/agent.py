@@ -2,8 +2,8 @@
 
 1. Fenced `sh` blocks: run each line as one shell call, then report the last result.
 2. "Remember", "store" or "save", then a colon: store what follows the colon.
-3. A question: answer with the injected context, or ask PowerContext when none was injected. When the message says
-   "write the answer to FILE", write it there too.
+3. A question: answer with the injected context, or ask PowerContext when none was injected, unless the message says
+   "without looking it up". When it says "write the answer to FILE", write it there too.
 4. Anything else: acknowledge it.
 """
 
@@ -20,6 +20,8 @@ _SHELL_BLOCK = re.compile(r"^```(?:sh|bash)\n(.*?)^```", re.MULTILINE | re.DOTAL
 _STORE_REQUEST = re.compile(r"\b(?:remember|store|save)\b[^:?]*:\s+(.+)", re.IGNORECASE | re.DOTALL)
 _ANSWER_FILE = re.compile(r"\bwrite (?:the|your) answer to `?([\w/.-]*\w)", re.IGNORECASE)
 _CONTEXT_LINE = re.compile(r"^BEGIN_POWERCONTEXT_PREPARED_CONTEXT_V1\n(.*)$", re.MULTILINE)
+_ASSEMBLED_LINE = re.compile(r"^> {5}(.+)$", re.MULTILINE)
+_NO_LOOKUP = "without looking it up"
 
 
 def reply(chat: Message, style: AgentStyle) -> Message:
@@ -43,7 +45,7 @@ def reply(chat: Message, style: AgentStyle) -> Message:
 def _answer(said: str, messages: list[Message], turn: list[Message], tools: set[str], style: AgentStyle) -> Message:
     called = [call["function"]["name"] for message in turn for call in message.get("tool_calls") or ()]
     recalled = _recalled([text_of(message) for message in messages if message["role"] in ("system", "tool")])
-    if not recalled and not called and style.context_tool in tools:
+    if not (recalled or called or _NO_LOOKUP in said.lower()) and style.context_tool in tools:
         return _call(0, style.context_tool, query=said)
     answer = "\n".join(recalled) or "I do not know."
     if (file := _ANSWER_FILE.search(said)) and style.shell_tool not in called:
@@ -60,7 +62,9 @@ def text_of(message: Message) -> str:
 
 def _recalled(texts: list[str]) -> list[str]:
     lines = [line for text in texts for line in _CONTEXT_LINE.findall(text)]
-    return list(dict.fromkeys(item["content"] for line in lines for item in json.loads(line)["items"]))
+    items = [item["content"] for line in lines for item in json.loads(line)["items"]]
+    assembled = (text for text in texts if "BEGIN_POWERCONTEXT_PREPARED_TEXT_V1" in text)
+    return list(dict.fromkeys([*items, *(line for text in assembled for line in _ASSEMBLED_LINE.findall(text))]))
 
 
 def _call(number: int, tool: str, **arguments: str) -> Message:
