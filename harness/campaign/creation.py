@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from harness.campaign.exploration.turns import turn_workload
 from harness.campaign.plan import CampaignPlan, checked_plan
+from harness.campaign.scheduling.turns import turn_workload
 from harness.campaign.store import lifecycle
 from harness.campaign.store.campaign import Campaign, Setup
 from harness.campaign.store.database import Store

@@ -10,11 +10,11 @@ from harness.config import Config
 from harness.dream.experiments.decision import ExperimentResult
 from harness.dream.experiments.registration import Experiment
 from harness.dream.experiments.review import items_of, store_scores, stored_scores
-from harness.dream.experiments.shadow import recorded_bundles, run_experiment, withdraw_decision
 from harness.dream.experiments.sheet import read_sheets, review_sheet
 from harness.dream.fixture import BUILT_IN_FIXTURES, load_fixtures
 from harness.dream.reporting import EXPERIMENT_REPORTS, write_experiment_reports
 from harness.dream.running import run_fixtures
+from harness.dream.shadow import recorded_bundles, run_experiment, withdraw_decision
 from harness.dream.targets import DREAM_DATABASES, DreamTarget, lock_and_purge
 from harness.errors import InputError, suggest
 from harness.evidence.files import REPORT, withdraw

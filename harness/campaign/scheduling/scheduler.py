@@ -14,12 +14,12 @@ from pathlib import Path
 
 from sqlalchemy import select
 
-from harness.campaign.exploration.turns import next_turns, run_turn
 from harness.campaign.scheduling.deployment import Deployment
 from harness.campaign.scheduling.exit_code import ended_campaigns, judge_campaign
 from harness.campaign.scheduling.heartbeat import Heartbeat
 from harness.campaign.scheduling.jobs import has_open_analyses, ready_analyses, run_analysis
 from harness.campaign.scheduling.occurrence import run_occurrence
+from harness.campaign.scheduling.turns import next_turns, run_turn
 from harness.campaign.store import lifecycle
 from harness.campaign.store.campaign import Campaign, read_campaign
 from harness.campaign.store.claims import due_runs, mark_missed

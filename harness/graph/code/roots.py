@@ -54,7 +54,7 @@ def record_dream(*used: str) -> Code:
         "dream/fixtures",
         "dream/reporting.py",
     )
-    return Code(("dream/running.py", "dream/experiments/shadow.py"), without=(*no_part, "graph", *_unused(used)))
+    return Code(("dream/running.py", "dream/shadow.py"), without=(*no_part, "graph", *_unused(used)))
 
 
 RENDER_DREAM = Code(("dream/reporting.py", *_RENDERING))
