@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from harness.campaign.plan import CampaignPlan, checked_plan
-from harness.campaign.scheduling.turns import turn_workload
 from harness.campaign.store import lifecycle
 from harness.campaign.store.campaign import Campaign, Setup
 from harness.campaign.store.database import Store
 from harness.catalog.documents.validation import problem_at
 from harness.catalog.documents.yaml_text import Document
 from harness.catalog.loading import load_catalog
+from harness.catalog.scenario import Scenario
 from harness.catalog.workload import Workload
 from harness.config import Config
 from harness.errors import InputError, suggest
@@ -21,7 +21,7 @@ from harness.execution.conditions import Conditions
 from harness.graph import update
 from harness.graph.chain import Chain
 from harness.graph.targets import checked, make_targets
-from harness.hosts.dialects import DIALECTS
+from harness.hosts.dialects import DIALECTS, lowered
 from harness.system.builds import Checkout, GitCommit, resolve_build
 
 _MAX_SOCKET_PATH = 107
@@ -49,6 +49,18 @@ def conditions_of(setup: Setup, config: Config, redactor: Redactor, cluster: str
 
 def server_name(conditions: Conditions) -> str | None:
     return conditions.external_url and conditions.redactor.text(conditions.external_url).rstrip("/")
+
+
+def turn_workload(name: str, message: str) -> Workload:
+    """One turn of an exploration session, as a scenario."""
+    scenario = {
+        "schema": "powercontext.session-replay/v1",
+        "id": name,
+        "categories": ["exploration"],
+        "sessions": [{"id": "turn", "input": message}],
+        "evaluation": {"capture_events": True},
+    }
+    return lowered(Scenario.model_validate(scenario))
 
 
 def planned_workloads(

@@ -1,34 +1,19 @@
 """One turn of an exploration session: a new agent session, through the ordinary collector, in the session's Scope."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlalchemy import select, update
 
+from harness.campaign.creation import turn_workload
+from harness.campaign.scheduling.deployment import Deployment
 from harness.campaign.store.claims import claim, key_of
 from harness.campaign.store.database import Store, StoredRow, retry
 from harness.campaign.store.lifecycle import lock
 from harness.campaign.store.states import transition, unfinished
 from harness.campaign.store.tables import INTERRUPTED, MAX_TURN_CHARACTERS, sessions, turns
-from harness.catalog.scenario import Scenario
-from harness.catalog.workload import Workload
 from harness.errors import describe
 from harness.execution.request import RunRequest
-from harness.hosts.dialects import lowered
-
-if TYPE_CHECKING:
-    from harness.campaign.scheduling.deployment import Deployment
-
-
-def turn_workload(name: str, message: str) -> Workload:
-    scenario = {
-        "schema": "powercontext.session-replay/v1",
-        "id": name,
-        "categories": ["exploration"],
-        "sessions": [{"id": "turn", "input": message}],
-        "evaluation": {"capture_events": True},
-    }
-    return lowered(Scenario.model_validate(scenario))
 
 
 def next_turns(store: Store, campaign_id: str) -> Sequence[StoredRow]:
@@ -38,7 +23,7 @@ def next_turns(store: Store, campaign_id: str) -> Sequence[StoredRow]:
     return [turn for turn in earliest.values() if turn.status == "pending"]
 
 
-def run_turn(store: Store, owner: str, deployment: "Deployment", turn: StoredRow) -> str | None:
+def run_turn(store: Store, owner: str, deployment: Deployment, turn: StoredRow) -> str | None:
     """Claims and plays a turn. Returns a line for the log, or None if the turn was not this scheduler's."""
     key = key_of(turns, turn)
     session = {"campaign_id": turn.campaign_id, "number": turn.session}
@@ -64,7 +49,7 @@ def run_turn(store: Store, owner: str, deployment: "Deployment", turn: StoredRow
     return f"{status:<10} {turn.campaign_id} session {turn.session}, turn {turn.number}" if retry(finish) else None
 
 
-def _converse(deployment: "Deployment", turn: StoredRow, scope_id: str | None) -> tuple[str | None, str | None, str]:
+def _converse(deployment: Deployment, turn: StoredRow, scope_id: str | None) -> tuple[str | None, str | None, str]:
     from harness.evidence.store import store_job, store_replay
 
     folder = deployment.campaign.folder() / f"sessions/{turn.session}/turn-{turn.number}"

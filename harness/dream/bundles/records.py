@@ -12,6 +12,7 @@ from harness.catalog.fields import Strict
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Identity = Annotated[str, Field(min_length=1)]
 type ExperimentArm = Literal["baseline", "shadow"]
+type SecondAttemptRule = Literal["always", "if_no_eligible_proposal", "if_structural_problem"]
 type AttemptOutcome = Literal["proposed", "no_change", "needs_evidence", "error"]
 
 

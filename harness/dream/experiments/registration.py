@@ -11,12 +11,10 @@ from harness.analysis.statistics import MIN_UNTIED_PAIRS
 from harness.catalog.documents.validation import validated
 from harness.catalog.documents.yaml_text import read_yaml
 from harness.catalog.fields import Label, Name, Share, Strict
-from harness.dream.bundles.records import DreamBudget
+from harness.dream.bundles.records import DreamBudget, SecondAttemptRule
 from harness.dream.fixture import BUILT_IN_FIXTURES, Fixture, load_fixtures
 from harness.errors import InputError, suggest
 from harness.plumbing.digests import digest_of
-
-type SecondAttemptRule = Literal["always", "if_no_eligible_proposal", "if_structural_problem"]
 
 
 class RegisteredBudget(Strict):

@@ -19,10 +19,10 @@ from harness.dream.bundles.records import (
     ExperimentArm,
     InputManifest,
     Nomination,
+    SecondAttemptRule,
     canonical,
     digest,
 )
-from harness.dream.experiments.registration import SecondAttemptRule
 from harness.dream.fixture import FixtureSpec
 from harness.dream.recording.ledger import CALLS_PER_ATTEMPT, Ledger
 from harness.dream.recording.scope import DreamScope
