@@ -16,7 +16,7 @@ from harness.errors import InputError
 from harness.evidence.files import JUDGEMENTS, REPLAY, Stamp, read_stamp, write_artifact, write_unstamped
 from harness.evidence.ownership import refuse_users_files
 from harness.evidence.reading import StoredReplay, read_replay
-from harness.evidence.redaction import Redactor
+from harness.evidence.redaction import MARKER, Redactor
 from harness.evidence.stamps import stamp_of
 from harness.evidence.store import keep_earlier_replay
 from harness.execution.judge import Judge
@@ -127,6 +127,14 @@ def _files_for(replay: Path, folder: Path) -> list[Path]:
     return [*([] if is_in_place else [copy]), *report_files(folder)]
 
 
+def _forbids_more(workload: Workload, stored: StoredReplay) -> bool:
+    now, then = (
+        {fragment for probe in each.wants.probes for fragment in probe.forbidden_context}
+        for each in (workload, lowered(stored.replay.task))
+    )
+    return not now <= then
+
+
 def _replays_in(folder: Path, config: Config) -> list[Path]:
     """The files named replay.json or, where there are none, every JSON file."""
     if not folder.exists():
@@ -221,4 +229,10 @@ class _Scorer:
             raise InputError(f"{path}: no longer fits {workload.path}: {changed}. Run acceptance to collect it again.")
         refuse_problems(contradictions(workload))
         refuse_collisions(self.redactor, [workload])
+        read_variables = stored.stamp and stored.stamp.inputs.get("variables", "none") != "none"
+        if read_variables and _forbids_more(workload, stored) and MARKER.encode() in path.read_bytes():
+            raise InputError(
+                f"{path}: a secret was removed from it, which may be what {workload.path} now forbids. "
+                "Run acceptance with the same --task-env, which can tell."
+            )
         return workload

@@ -11,5 +11,5 @@ def if_providers_held(bundle: Bundle, calls: Iterable[ModelCall]) -> Bundle:
     """Raises if a provider failed and PowerContext carried on without it. A failed attempt says so itself."""
     failed = next((call for call in calls if call.problem), None)
     if failed and not any(attempt.result.error_code for attempt in bundle.attempts):
-        raise SetupError(f"The {failed.role} model failed: {failed.problem}")
+        raise SetupError(failed.problem)
     return bundle

@@ -96,7 +96,7 @@ def _record(
             _copy_database(live, copy)
             rule = spec.second_attempt if spec.workloads[target.fixture.id] == "experimental" else None
             bundle = recorder.record(Treatment(experiment.name, ledger, rule, cache(lambda: server_on(copy))))
-            return if_providers_held(bundle, (call for each in provided for call in each.model_calls))
+            return if_providers_held(bundle, (call for each in provided for call in each.model_record.calls))
 
     with LocalExecutor(conditions, announce) as executor:
         return record_stale(stale, record, announce)

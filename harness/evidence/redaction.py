@@ -39,7 +39,7 @@ _SHORT = 8  # a shorter secret is also a piece of ordinary words, so it is remov
 # Keys whose values come from a fixed vocabulary. A password that happens to be "active" must not break them.
 _VOCABULARY = frozenset(
     "schema status state type family event actor operation outcome failure server evidence_mode judge comparison "
-    "collect-all fail-fast database adapter harness.kind".split()
+    "collect-all fail-fast database adapter harness.kind role blame arm search_mode".split()
 )
 _NAMES = ("id", "step")  # chosen by a workload's author, and also the names of folders
 _VOCABULARY_WORD = re.compile(r"[a-z_-]{1,16}|powercontext\.[a-z0-9-]+/v\d+")

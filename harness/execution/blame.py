@@ -5,12 +5,12 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import get_args
 
 from harness.errors import describe
-from harness.evidence.replay import Blame, Fault
+from harness.evidence.replay import Blame, Fault, ModelCall
 from harness.plumbing.processes import ending
 from harness.system.client import ServerError, ServerTimeout
 from harness.system.server import Server
@@ -59,8 +59,10 @@ class Faults:
         except Exception as error:
             self.add_error(error)
 
-    def settle(self, server: Server, log_start: int, *, has_real_model: bool) -> None:
-        """Blames the server's errors, while the server is still there to show why they happened."""
+    def settle(self, server: Server, log_start: int, model_calls: Iterable[ModelCall], *, has_real_model: bool) -> None:
+        """Adds the providers' faults, and blames the server's errors while it is there to show why they happened."""
+        for problem in filter(None, (call.problem for call in model_calls)):
+            self.add("provider", problem)
         if errors := [each for each in self._noted if isinstance(each, ServerError)]:
             outside_cause = _outside_cause(server)
             if outside_cause:
@@ -75,7 +77,7 @@ class Faults:
             self.add("build", f"{server.process.name} {ending(status)}.", traceback=_traceback(server.log(log_start)))
 
     def excuse_the_build(self, when: str) -> None:
-        """For a run that never reached the build under test."""
+        """For a run that was no test of the build."""
         self._noted = [
             each.model_copy(update={"blame": "infrastructure", "message": f"{when}: {each.message}"})
             if each.blame == "build"

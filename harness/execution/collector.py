@@ -85,16 +85,19 @@ class Collector:
             server, model = provided.server, agent_model(self.conditions, self.workload)
             self.provided, self.embedding_model = provided, provided.embedding_model
             self.started_at = datetime.now(UTC)  # waiting for a server is not this run's time
-            log_start, earlier_calls = (server.log_size(), len(provided.model_calls)) if provided.is_shared else (0, 0)
+            record = provided.model_record
+            log_start, earlier_calls = (server.log_size(), len(record.calls)) if provided.is_shared else (0, 0)
             with self.faults.noting():
                 self._run_steps(provided, model.handler)
-            self.model_calls = [*model.calls, *provided.model_calls[earlier_calls:]]
-            for problem in filter(None, (call.problem for call in self.model_calls)):
-                self.faults.add("provider", problem)
+            # A call that a shared server still waits for is another run's.
+            servers_calls = record.settled_since(earlier_calls) if provided.is_shared else record.calls
+            self.model_calls = [*model.calls, *servers_calls]
             is_real = self.conditions.generation_model != SCRIPTED or self.embedding_model not in (None, SCRIPTED)
-            self.faults.settle(server, log_start, has_real_model=is_real)
+            self.faults.settle(server, log_start, self.model_calls, has_real_model=is_real)
             if provided.restarter and not provided.restarter.runs_build_under_test:
                 self.faults.excuse_the_build(f"Before the upgrade, on PowerContext {self.workload.server.starts_on}")
+            if self.request.arm == "off":
+                self.faults.excuse_the_build("With PowerContext off for the agent")
             if server.is_private:
                 self.job.mkdir(parents=True, exist_ok=True)
                 (self.job / SERVER_LOG).write_text(self.redactor.text(server.log(log_start)), encoding="utf-8")

@@ -52,10 +52,10 @@ class ServerModels:
 
     environment: dict[str, str]
     """The user's settings for the server, and those that lead its model calls through the harness."""
-    chosen: dict[str, str] = field(default_factory=dict)
+    chosen: dict[str, str]
     """Those settings that the harness or the workload chose, such as time limits. The replay records them."""
-    calls: list[ModelCall] = field(default_factory=list)
-    embedding_model: str | None = None
+    record: CallRecord
+    embedding_model: str | None
 
 
 def agent_model(conditions: Conditions, workload: Workload) -> AgentModel:
@@ -126,7 +126,7 @@ def server_models(
         for name, route in reversed(routes.items()):
             settings |= route.through(f"{url}/{name}")
         embedding = embedder.name if embedder else conditions.embedding_model
-        yield ServerModels(settings | chosen, chosen, record.calls, embedding)
+        yield ServerModels(settings | chosen, chosen, record, embedding)
 
 
 def _relay_for_server(route: Route, request: Request, record: CallRecord) -> Response:

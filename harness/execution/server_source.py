@@ -1,7 +1,7 @@
 """Gives each run its server: a new one with an empty database, unless the run is meant to share one."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
@@ -10,11 +10,11 @@ from pathlib import Path
 
 from harness.catalog.settings import ServerSetup
 from harness.errors import SetupError
-from harness.evidence.replay import ModelCall
 from harness.execution.conditions import Conditions
 from harness.execution.model_access import server_models
 from harness.execution.request import RunRequest
 from harness.hosts.registry import DEFAULT_HOST
+from harness.models.record import CallRecord
 from harness.plumbing.cache import Announce
 from harness.plumbing.once import StartedOnce
 from harness.plumbing.processes import Supervisor
@@ -22,7 +22,7 @@ from harness.system import budgets
 from harness.system.builds import Release
 from harness.system.runtime import Runtime, ensure_runtime
 from harness.system.server import Server, external_server
-from harness.system.servers.private import ALWAYS_SET, PrivateServers
+from harness.system.servers.private import PrivateServers
 from harness.system.servers.restarts import Restarter
 
 _FRAME = re.compile(r" *[\u2500-\u257f]+")  # the command draws one around its error
@@ -34,7 +34,7 @@ class ServerForRun:
     is_shared: bool
     chosen_settings: Mapping[str, str] = field(default_factory=dict)
     """Those that the harness gave the server, and not the user."""
-    model_calls: Sequence[ModelCall] = ()
+    model_record: CallRecord = field(default_factory=CallRecord)
     """Grows as the server calls its models."""
     embedding_model: str | None = "unknown"
     restarter: Restarter | None = None
@@ -97,8 +97,8 @@ class ServerSource:
             with _naming_settings(setup, first.runtime):
                 server = stack.enter_context(first.serving(ready, at_first))
             restarter = Restarter(server, (first, at_first), (last, settings))
-            chosen = {**ALWAYS_SET, **models.chosen}
-            yield ServerForRun(server, False, chosen, models.calls, models.embedding_model, restarter)
+            chosen = last.chosen_settings | models.chosen
+            yield ServerForRun(server, False, chosen, models.record, models.embedding_model, restarter)
 
     def for_request(self, request: RunRequest) -> AbstractContextManager[ServerForRun]:
         if not (request.shares_server or self._conditions.external_url):

@@ -43,13 +43,21 @@ class CallRecord:
         self.calls: list[ModelCall] = []
         """A call is here from its start, and has a problem until it ends well."""
         self._failed: dict[str, list[int]] = defaultdict(list)  # positions in `calls`, by what was asked
+        self._under_way: dict[int, Request] = {}
         self._changing = threading.Lock()
+
+    def settled_since(self, start: int) -> list[ModelCall]:
+        """The calls from that position on, less those that their caller is still waiting for."""
+        with self._changing:
+            awaited = {position for position, request in self._under_way.items() if not request.is_abandoned()}
+            return [call for position, call in enumerate(self.calls[start:], start) if position not in awaited]
 
     def call(self, role: Role, model: Handler, request: Request) -> Response:
         """Passes the request to `model`, and records how it went."""
         question = _read_question(role, request)
         with self._changing:
             position = len(self.calls)
+            self._under_way[position] = request
             self.calls.append(question.as_call(0, "it had not answered when the run ended"))
         started = time.monotonic()
         try:
@@ -61,6 +69,7 @@ class CallRecord:
         if request.is_abandoned():
             problem = f"it took {seconds:.2f} s, which is longer than its caller waited"
         with self._changing:
+            del self._under_way[position]
             self.calls[position] = question.as_call(seconds, problem)
             if not problem:
                 self._overcome_earlier_attempts(question)

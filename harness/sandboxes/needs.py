@@ -26,6 +26,8 @@ _PLAIN_IMAGE = re.compile(
     r"(docker\.io/(library/)?)?(python:(?P<python>3\.[\d.]+)(-(?!alpine|windows)[a-z]+)*|(debian|ubuntu)(:[\w.-]+)?)"
 )
 _SCAFFOLD_IMAGE = "python:3.12-slim"
+_DROPS_ERRORS = re.compile(r"[2&]>")
+_OS_RELEASE = re.compile(r"/etc/(os-release|debian_version)|\blsb[-_]release|freedesktop_os_release")
 READ_ONLY_ERROR = os.strerror(errno.EROFS)
 
 type Network = Literal["public", "no-network", "managed"]
@@ -60,12 +62,17 @@ def task_needs(folder: Path, dialect: Dialect) -> TaskNeeds:
     needs.workdir = os.path.normpath(PurePosixPath("/", environment.get("workdir") or needs.workdir))
     scores_python = bool(scripts) and any(re.search(r"python|\.py\b", text) for text in commands.values())
     installs = list(package_installs(commands))
+    # A refused write shows at run time by its message, unless the command throws that away.
+    silenced = {name: text for name, text in commands.items() if scripts and _DROPS_ERRORS.search(text)}
     needs.container_for += [
         *(f"the image {image}" for image in images if not _host_stands_in_for(image, scores_python=scores_python)),
         *([f"the working folder {needs.workdir}"] if is_read_only(needs.workdir) else []),
         *_beyond_bubblewrap(config, needs.limits),
         *installs,
-        *system_paths(scripts, "\n".join(text for name, text in instructions.items() if name not in commands)),
+        *(f"the image's release, which {name} reads" for name, text in commands.items() if _OS_RELEASE.search(text)),
+        *system_paths(
+            scripts | silenced, "\n".join(text for name, text in instructions.items() if name not in commands)
+        ),
         *(system_writes(commands) if scripts else []),  # without a verifier, a refused write costs no reward
     ]
     user = config.get("agent", {}).get("user")

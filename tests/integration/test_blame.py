@@ -1,5 +1,7 @@
 """Whose fault a failure is, on a real build with bugs put into it, and on a sound one that is set up wrongly."""
 
+import json
+
 import pytest
 from support import Project, ask, remember, replace_in
 
@@ -17,6 +19,13 @@ BUGS = """
     if "dawdles" in request.text:
         await asyncio.sleep(8)
 """
+START_OF_READINESS = "async def get_readiness(request: Request) -> JSONResponse:\n"
+NOT_READY = """\
+    import os
+    if "77" in os.environ.values():
+        return JSONResponse(content={}, status_code=503)
+"""
+START_OF_A_SCOPE = "    created = await scopes.create(\n"
 
 
 @pytest.fixture(scope="module")
@@ -24,11 +33,17 @@ def run(tmp_path_factory, new_checkout):
     project, checkout = Project(tmp_path_factory.mktemp("blame")), new_checkout()
     start_of_remember = "\n    if request.expected_revision is not None:\n        raise BaseOperationNotSupportedError"
     replace_in(checkout / "src/powercontext/server/app.py", start_of_remember, BUGS + start_of_remember)
+    bug = '    1 / ("upload-limit" not in request.title)\n'
+    replace_in(checkout / "src/powercontext/server/app.py", START_OF_A_SCOPE, bug + START_OF_A_SCOPE)
     asking = {"input": ask("What are builds signed with?"), "expected_context": ["Sigstore"]}
     for bug in ("divides", "exits", "refuses", "dawdles"):
         project.scenario(bug, remember(FACT), remember(f"The server {bug}."), asking)
     project.scenario("divides-for-the-harness", {"before": [{"remember": f"{FACT} It divides."}], **asking})
     project.scenario("sound", remember(FACT), asking)
+    replace_in(checkout / "src/powercontext/server/app.py", START_OF_READINESS, START_OF_READINESS + NOT_READY)
+    project.scenario(
+        "never-ready", {"before": [{"remember": FACT}]}, server={"settings": {"RUNTIME_SOURCE_WINDOW_LIMIT": 77}}
+    )
     project.options, project.env = ("--powercontext", checkout, "-n", "2"), {"POWERCONTEXT_BUB_TIMEOUT": "4"}
     project.finished = project.acceptance(*project.options)
     return project
@@ -65,9 +80,31 @@ def test_a_request_that_the_agent_stopped_waiting_for_is_an_error(run):
 
 
 @pytest.mark.long
+def test_a_server_that_is_never_ready_did_not_start(run):
+    assert run.verdict("never-ready") == "error"
+    assert "was not ready" in run.evaluation("never-ready")["headline"]
+
+
+@pytest.mark.long
+def test_a_broken_build_is_an_error_that_is_never_reused_in_the_off_arm(run):
+    run.run("paired", "--id", "upload-limit", "--scripted-model", "--output", "arms", *run.options).expect(3)
+    replays = [json.loads(path.read_bytes()) for path in run.folder.glob("arms/paired/*/*/replay.json")]
+    assert {each["arm"]: each["failure"] for each in replays} == {"on": "build", "off": "infrastructure"}
+
+
+@pytest.mark.long
+def test_a_500_rejects_a_dream_fixture(run):
+    fixture = run.folder / "fixture.yaml"
+    fixture.write_text("schema: powercontext.dream-fixture/v1\nid: broken\nmemories: [It divides.]\n")
+    finished = run.run("dream", "run", "--fixtures", fixture, "--output", "dreams", *run.options[:2]).expect(1)
+    assert "ZeroDivisionError" in finished.text
+
+
+@pytest.mark.long
 def test_only_the_error_runs_again(run):
     assert run.finished.code == 3
-    assert {name for name, needs in run.status(*run.options).items() if needs != "nothing"} == {"sqlite/dawdles"}
+    stale = {name for name, needs in run.status(*run.options).items() if needs != "nothing"}
+    assert stale == {"sqlite/dawdles", "sqlite/never-ready"}
 
 
 @pytest.mark.long

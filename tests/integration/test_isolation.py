@@ -46,6 +46,8 @@ def test_stock_runs_give_the_same_verdicts(project, selection):
         project.run("acceptance", *selection, "--output", folder, *options).expect(1)
         evaluations = [json.loads(path.read_bytes()) for path in (project.folder / folder).glob("*/*/eval-report.json")]
         assert {each["environment"]["stock"] for each in evaluations} == {"--stock" in options}
+        settings = {name for each in evaluations for name in each["environment"]["harness_settings"]}
+        assert [name in settings for name in ("server start", "agent start")] == [not options] * 2
         return {
             each["experiment"]: (each["verdict"], [fact["stages"] for fact in each["facts"]]) for each in evaluations
         }

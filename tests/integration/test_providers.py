@@ -10,7 +10,7 @@ import pytest
 from support import Project, ask, remember, scripted_model
 
 from harness.models.record import CallRecord
-from harness.plumbing.local_http import Response, error_response, json_response, serving
+from harness.plumbing.local_http import Request, Response, error_response, json_response, serving
 
 AGENT_KEY, HEADER_KEY, SERVER_KEY = (
     "sk-4f9a1c7e2b8d6053a1f4c9e7",
@@ -205,6 +205,19 @@ def test_a_fallback_to_keywords_or_to_another_model_is_an_error(project):
     assert "Hello from the fallback" in project.replay("fallback")["steps"][0]["output"]
     (spare,) = (each for each in provider.requests if each.endpoint == "messages")
     assert (spare.path, spare.headers["x-api-key"]) == ("http://fallback.invalid/v1/messages", HEADER_KEY)
+
+
+@pytest.mark.parametrize("is_abandoned", [False, True])
+def test_a_call_under_way_counts_on_a_shared_server_only_once_its_caller_gave_up(is_abandoned):
+    record, seen = CallRecord(), []
+
+    def model(_):
+        seen.extend(record.settled_since(0))
+        return json_response({"data": [{"embedding": [1]}]})
+
+    record.call("embedding", model, Request("POST", "/embeddings", {}, b'{"input": "a"}', lambda: is_abandoned))
+    assert [bool(call.problem) for call in seen] == [True] * is_abandoned
+    assert [bool(call.problem) for call in record.settled_since(0)] == [is_abandoned]
 
 
 def test_a_reply_that_its_caller_did_not_wait_for_is_a_problem():

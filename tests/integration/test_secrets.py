@@ -76,3 +76,18 @@ def test_a_secret_that_collides_with_a_task_or_a_forbidden_fragment_is_refused(p
         assert "VAULT_TOKEN" in refused
         assert place in refused
         assert secret not in refused
+
+
+def test_rescore_does_not_clear_a_newly_forbidden_fragment_that_may_have_been_a_tasks_secret(project):
+    def write_task(*forbidden):
+        probe = {"id": "p", "query": "vault", "expected_context": ["vault"], "forbidden_context": list(forbidden)}
+        config = '[environment.env]\nWORD = "${VAULT_TOKEN}"\n'
+        project.task(
+            "job", remember("The vault is shut."), ",echo $WORD", evaluation={"probes": [probe]}, config=config
+        )
+
+    write_task("ajar")
+    project.acceptance("--task-env", "VAULT_TOKEN", env={"VAULT_TOKEN": "swordfish"}).expect(0)
+    project.run("rescore", project.output).expect(0)
+    write_task("ajar", "swordfish")
+    assert "--task-env" in project.run("rescore", project.output).expect(2).text

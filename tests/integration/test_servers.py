@@ -28,13 +28,18 @@ ANSWERS = {
 
 class Faults:
     def __init__(self):
-        self.writes, self.scopes_without_a_model = Counter(), set()
+        self.writes, self.scopes_without_a_model, self.stuck_scope = Counter(), set(), None
 
     def __call__(self, request, forward):
         if b"no-generation" in request.body and "sources" in request.path:
             self.scopes_without_a_model.add(json.loads(request.body)["scope_id"])
         if "flush" in request.path and json.loads(request.body)["scope_id"] in self.scopes_without_a_model:
             return error_response(503, "unavailable", "No model.")
+        if b"stuck-flush" in request.body and "sources" in request.path:
+            self.stuck_scope = json.loads(request.body)["scope_id"]
+        if "flush" in request.path and json.loads(request.body)["scope_id"] == self.stuck_scope:
+            self.writes["stuck-flush"] += 1
+            return json_response({"current_cursor": 0, "remaining_work": True})
         for cue, answers in ANSWERS.items():
             if "remember" in request.path and cue.encode() in request.body:
                 self.writes[cue] += 1
@@ -51,7 +56,7 @@ def run(tmp_path_factory, server):
     project.scenario("agent-put-off", remember("Trigger agent-put-off."))
     for name in ("harness-put-off", "harness-refused"):
         project.scenario(name, {"before": [{"remember": f"Trigger {name}."}], "input": ",true"})
-    for name in ("flushes", "no-generation"):
+    for name in ("flushes", "no-generation", "stuck-flush"):
         project.scenario(name, {"before": [{"capture": f"The trigger is {name}."}], "input": ",true"})
     project.scenario("dropped", {"input": "Remember this: Redis was dropped.", "expected_memory": ["Redis"]})
     project.faults, project.keys = Faults(), set()
@@ -101,6 +106,11 @@ def test_a_flush_on_it_is_not_called_deterministic(run):
 def test_a_flush_without_a_generation_model_is_an_error_that_says_so(run):
     assert run.verdict("no-generation") == "error"
     assert "needs a server with a working generation model" in run.evaluation("no-generation")["headline"]
+
+
+def test_a_flush_that_gets_no_further_is_an_error_and_is_not_repeated_blindly(run):
+    assert (run.verdict("stuck-flush"), run.faults.writes["stuck-flush"]) == ("error", 2)
+    assert "stays at Source 0" in run.evaluation("stuck-flush")["headline"]
 
 
 def test_the_agents_own_settings_are_used(run):

@@ -66,7 +66,7 @@ def client_of(executor, embeddings, settings):
         "sqlite", setup=ServerSetup(embeddings=embeddings, settings=settings or {})
     ) as running:
         yield running.server.client
-    assert [call.problem for call in running.model_calls if call.problem] == []
+    assert [call.problem for call in running.model_record.calls if call.problem] == []
 
 
 @pytest.fixture(scope="module")

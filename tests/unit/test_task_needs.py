@@ -36,6 +36,9 @@ def needs_of(folder, files):
         ("instruction.md", ",echo a 2>/dev/null > /usr/bin/env", "its write to /usr/bin/env in instruction.md"),
         ("instruction.md", ",mkdir -p /lib/a; true", "its write to /lib/a in instruction.md"),
         ("instruction.md", ",cp /tmp/a /usr/bin/ 2>/dev/null", "its write to /usr/bin/ in instruction.md"),
+        ("instruction.md", ",D=/usr/share; (echo a > $D/b) 2>/dev/null", "/usr/share in instruction.md"),
+        ("instruction.md", ',touch "/usr/share/b" &>/dev/null', "/usr/share/b in instruction.md"),
+        ("tests/test.sh", "grep -q 20.04 /etc/os-release", "the image's release, which tests/test.sh reads"),
         ("instruction.md", ",pip install six", "`pip install` in instruction.md"),
     ],
 )

@@ -6,9 +6,7 @@ from harness.catalog.actions.memory import Capture, Forget, Neighbour, Remember,
 from harness.catalog.matching import composed
 from harness.execution.actions.performer import NoTarget, Performer
 from harness.system.answers import Captured, Changed, Flushed, RevisionRef
-from harness.system.client import memory_path
-
-_MAX_FLUSHES = 50
+from harness.system.client import ServerError, memory_path
 
 
 def remember(action: Remember, by: Performer) -> None:
@@ -21,10 +19,16 @@ def remember(action: Remember, by: Performer) -> None:
 def capture(action: Capture, by: Performer) -> None:
     source = {"scope_id": by.scope.id, "source_id": f"scenario:{secrets.token_hex(8)}", "content": action.capture}
     position = by.gateway.call(Captured, "POST", "/v1/sources/content", source).position
-    for _ in range(_MAX_FLUSHES):
+    cursor = -1
+    while True:  # each flush takes one window of Sources
         flushed = by.gateway.call(Flushed, "POST", "/v1/memory/flush", {"scope_id": by.scope.id})
         if flushed.current_cursor >= position or not flushed.remaining_work:
             return
+        if flushed.current_cursor <= cursor:
+            raise ServerError(
+                f"POST {by.scope.client.url}/v1/memory/flush has work left, and stays at Source {cursor}."
+            )
+        cursor = flushed.current_cursor
 
 
 def revise(action: Revise, by: Performer) -> None:

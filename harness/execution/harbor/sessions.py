@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.catalog.tasks.harbor_task import task_instructions
+from harness.config import NO_CALLS_HOME
 from harness.evidence.redaction import Redactor
 from harness.evidence.replay import HarborTrial
 from harness.execution.blame import Faults
@@ -28,6 +29,7 @@ from harness.sandboxes.variables import agent_variables, limit_variables
 from harness.system.runtime import Runtime
 
 _BEFORE_UPGRADE = "before-upgrade"
+_SPEED_UPS = "forked; lazy imports; fewer garbage collections; memoised start-up"
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class AgentSessions:
         self._has_plugin = request.arm != "off"
         self._jobs: list[_Job] = []
         self._next_turn_path = f"/turns/{secrets.token_hex(16)}"
-        self.chosen_settings: dict[str, str] = {}
+        self.chosen_settings = NO_CALLS_HOME | ({} if conditions.stock else {"agent start": _SPEED_UPS})
         self.sandbox_description: str | None = None
         self.trial = HarborTrial()
 

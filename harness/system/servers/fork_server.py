@@ -16,6 +16,8 @@ from harness.system.servers import fork_server_main
 
 SERVER = "The PowerContext server"
 SERVER_ARGUMENTS = ("server", "run", "--no-env-file")
+SPEED_UPS = "forked; lazy imports; fewer garbage collections; SCHED_BATCH; a copy of an empty database"
+"""How a server differs from a stock one, for the replay."""
 
 
 class ForkServer:

@@ -11,17 +11,17 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.config import SERVER_PREFIX, Config
+from harness.config import NO_CALLS_HOME, SERVER_PREFIX, Config
 from harness.errors import SetupError
 from harness.plumbing.cache import Announce, cached
 from harness.plumbing.digests import digest_of, is_bytecode, tree_digest
 from harness.plumbing.once import StartedOnce
 from harness.plumbing.processes import Process, Supervisor
-from harness.system.client import Client
+from harness.system.client import Client, ServerError
 from harness.system.databases.database import SQLITE_FILE, Database, copy_sqlite, sqlite
 from harness.system.runtime import SITE_PACKAGES, Runtime
 from harness.system.server import Server
-from harness.system.servers.fork_server import SERVER, SERVER_ARGUMENTS, ForkServer
+from harness.system.servers.fork_server import SERVER, SERVER_ARGUMENTS, SPEED_UPS, ForkServer
 from harness.system.servers.fork_server_main import PORT
 from harness.system.servers.migration import db_migrate, has_db_migrate
 
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 type Settings = Mapping[str, str]
 
-ALWAYS_SET = {f"{SERVER_PREFIX}HTTP_HOST": "127.0.0.1", f"{SERVER_PREFIX}ACCESS_MODE": "enforced"}
+_ALWAYS_SET = {f"{SERVER_PREFIX}HTTP_HOST": "127.0.0.1", f"{SERVER_PREFIX}ACCESS_MODE": "enforced"}
 _TOKEN = f"{SERVER_PREFIX}AUTH_TOKEN"
 # A database holds the profile of its vectors, and a manifest of the families that its server can process.
 _SHAPES_THE_DATABASE = re.compile(
@@ -39,6 +39,7 @@ _SHAPES_THE_DATABASE = re.compile(
     r"|RUNTIME_(DREAM_ENABLED|ARTIFACT_PROCESSING_(FAMILIES|SUPERVISOR_MODE)))"
 )
 _START_SECONDS = 900  # the first migration on seekdb takes minutes
+_READY_SECONDS = 20  # from when it listens
 
 
 class PrivateServers:
@@ -57,6 +58,8 @@ class PrivateServers:
         """Most servers will have the `usual` settings. With `stock`, each is started as a user would start it."""
         self.runtime, self.supervisor = runtime, supervisor
         self._announce, self._usual, self._stock = announce, usual, stock
+        self.chosen_settings = NO_CALLS_HOME | _ALWAYS_SET | ({} if stock else {"server start": SPEED_UPS})
+        """What the harness sets for every server."""
         self._token = secrets.token_hex(24)
         on_secret(self._token)
         self._started = StartedOnce()
@@ -156,11 +159,12 @@ class PrivateServers:
     def _serve(self, server: Server, settings: Settings, log: Path) -> None:
         process = self._start_for(server, SERVER, SERVER_ARGUMENTS, settings, log)
         process.wait_until(lambda: _is_listening(_port(server)), seconds=_START_SECONDS)  # only once it has started
+        process.wait_until(lambda: _is_ready(server.client), seconds=_READY_SECONDS)
         server.version = server.client.version()
 
     def _server_environment(self, database: Database, settings: Settings, scratch: Path, port: int) -> dict[str, str]:
         address = {PORT: str(port), _TOKEN: self._token}
-        return {**_environment(self.supervisor.config, database, settings, scratch), **ALWAYS_SET, **address}
+        return {**_environment(self.supervisor.config, database, settings, scratch), **_ALWAYS_SET, **address}
 
     def _start_for(self, server: Server, name: str, arguments: Sequence[str], settings: Settings, log: Path) -> Process:
         """Runs `powercontext` as this server's process."""
@@ -280,6 +284,13 @@ def reserved_port() -> Iterator[int]:
 def free_ports(count: int) -> list[int]:
     with ExitStack() as held:
         return [held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+
+
+def _is_ready(client: Client) -> bool:
+    try:
+        return client.send_once("GET", "/health/ready").is_success
+    except ServerError:
+        return False
 
 
 def _is_listening(port: int) -> bool:
