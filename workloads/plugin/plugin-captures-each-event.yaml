@@ -1,0 +1,43 @@
+# The plugin captures each prompt, reply and tool result once and in order, and flushes them when the turn ends.
+schema: powercontext.session-replay/v1
+id: plugin-captures-each-event
+categories: [acceptance, plugin]
+execution: {model: scripted}
+sessions:
+  - id: work
+    turns:
+      # Six events. The checkpoint is at the fifth, so only the reply is left to the final flush.
+      - input: |
+          The depot is in Zürich.
+          ```sh
+          printf 'The red van carries %s.' flour
+          printf 'The night shift needs %s.' lamps
+          ```
+        expected_memory: [The depot is in Zürich., The red van carries flour., The night shift needs lamps.]
+      # Two events each, and no checkpoint. Every turn numbers its events from 1, and none may be taken for a repeat.
+      - input: Parcels leave at dawn.
+        expected_memory: [Parcels leave at dawn.]
+      - input: Invoices go out on Fridays.
+        expected_memory: [Invoices go out on Fridays.]
+  - id: journal
+    before:
+      - call: GET /v1/scopes/$scope/sources
+        expect:
+          items:
+            - content: {$holds: [user_prompt, The depot is in]}
+            - content: {$holds: [llm_result, The red van carries]}
+            - content: {$holds: [tool_result, bash, printf, carries flour]}
+            - content: {$holds: [llm_result, The night shift needs]}
+            - content: {$holds: [tool_result, needs lamps]}
+            - content: {$holds: [llm_result, I ran 2 commands]}
+            - content: {$holds: [user_prompt, Parcels leave at dawn], $lacks: [depot]}
+            - content: {$holds: [llm_result, Noted]}
+            - content: {$holds: [user_prompt, Invoices go out on Fridays], $lacks: [Parcels]}
+            - content: {$holds: [llm_result, Noted]}
+      - call: POST /v1/memory/flush
+        body: {scope_id: $scope}
+        expect: {status: idle, current_cursor: 10}
+evaluation:
+  capture_events: true
+  require_checkpoint: true
+  thresholds: {capture_coverage: 1, groundedness: 1}
