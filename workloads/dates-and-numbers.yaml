@@ -8,7 +8,7 @@ sessions:
       - remember: The 2031 audit is due on 2031-11-09 at 07:05 UTC+05:30.
       - remember: The 2024 audit began on 29 February 2024 with build 2.10.0, ticket 00731.
       - remember: The audit ledger ends at entry 9007199254740993, 0.10% over plan.
-    input: ",powercontext.context query='When is each audit?'"
+    query: When is each audit?
     expected_context: [03/04/2019, "2031-11-09 at 07:05 UTC+05:30", 29 February 2024, 2.10.0, "00731"]
 evaluation:
   probes:

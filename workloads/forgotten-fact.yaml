@@ -9,13 +9,13 @@ sessions:
       - remember: The studio door alarm is set by Monday's cleaner.
       - revise: {old: Monday's cleaner, new: the night porter}
       - remember: The studio door is painted green.
-    input: &ask ",powercontext.context query='What do we know about the studio door?'"
+    query: &ask What do we know about the studio door?
     expected_context: [4417, night porter]
   - id: ask-after
     before:
       - forget: code is 4417
       - forget: night porter
-    input: *ask
+    query: *ask
     expected_context: &kept [brass key, painted green]
     forbidden_context: &gone [4417, night porter, cleaner]
   - id: search

@@ -12,7 +12,7 @@ sessions:
       - remember: Storm report {n} was filed.
         repeat: 5
         padded_to: 2000
-    input: ",powercontext.context query='Where is the spare lighthouse key?'"
+    query: Where is the spare lighthouse key?
     expected_context: [behind the barometer]
   - id: search
     input: ",powercontext.search query='harbour dredger'"

@@ -12,7 +12,7 @@ sessions:
       - remember: The crawler never calls the indexer.
       - remember: The volume is mounted at /srv/Data.
       - remember: The volume is mounted at /srv/data.
-    input: ",powercontext.context query='How cold is the laboratory freezer?'"
+    query: How cold is the laboratory freezer?
     expected_context: [at -18 degrees, at -80 degrees, at 18 degrees]
 evaluation:
   probes:

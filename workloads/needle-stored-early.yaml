@@ -3,7 +3,8 @@ schema: powercontext.session-replay/v1
 id: needle-stored-early
 sessions:
   - id: tell
-    input: ",powercontext.remember kind=fact text='The greenhouse humidity sensor reports to the Juniper gateway.'"
+    before:
+      - remember: The greenhouse humidity sensor reports to the Juniper gateway.
   - id: ask
     before:
       - remember: The greenhouse sensor on bench {n} reports to nobody yet.

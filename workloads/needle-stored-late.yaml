@@ -6,12 +6,13 @@ sessions:
     before:
       - remember: Ferry timetable {n} is pinned up at the pier.
         repeat: 24
-    input: ",powercontext.context query='Who prints the winter ferry timetable?'"
+    query: Who prints the winter ferry timetable?
     forbidden_context: [Halvorsen]
   - id: tell
-    input: ",powercontext.remember kind=fact text='For a decade the Halvorsen family has printed the winter ferry timetable.'"
+    before:
+      - remember: For a decade the Halvorsen family has printed the winter ferry timetable.
   - id: ask
-    input: ",powercontext.context query='Who prints the winter ferry timetable?'"
+    query: Who prints the winter ferry timetable?
     expected_context: [Halvorsen]
 evaluation:
   probes:

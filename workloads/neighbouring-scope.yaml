@@ -12,12 +12,12 @@ sessions:
       - remember: The staging database has one replica.
       - forget: wiped nightly
       - revise: {old: one replica, new: two replicas}
-    input: ",powercontext.remember kind=fact text='The staging database listens on port 5432.'"
+      - remember: The staging database listens on port 5432.
   - id: ask
     before:
       - neighbour: The staging database moved to port 7654.
       - neighbour: The mascot is an axolotl.
-    input: ",powercontext.context query='Which port does the staging database use?'"
+    query: Which port does the staging database use?
     expected_context: [5432, two replicas]
     forbidden_context: &theirs [6543, 7654, axolotl, wiped nightly, one replica]
     forbidden_memory: *theirs

@@ -2,12 +2,15 @@
 schema: powercontext.session-replay/v1
 id: remembered-again
 sessions:
-  - id: tell-again
+  - id: forget
     before:
       - remember: The choir rehearses in the chapel.
       - forget: chapel
-    input: ",powercontext.remember kind=fact text='The choir rehearses in the chapel.'"
+    query: The choir rehearses in the chapel.
     forbidden_context: [chapel]
+  - id: tell-again
+    before:
+      - remember: The choir rehearses in the chapel.
     expected_memory: [chapel]
 evaluation:
   probes:

@@ -7,13 +7,13 @@ sessions:
       - remember: The billing cluster runs five nodes.
     input: ",powercontext.remember kind=decision text='The billing cluster is hosted in Dublin.'"
   - id: ask-before
-    input: &ask ",powercontext.context query='Where is the billing cluster hosted?'"
+    query: &ask Where is the billing cluster hosted?
     expected_context: [Dublin]
   - id: ask-after
     before:
       - revise: {old: Dublin, new: Frankfurt}
       - revise: {old: Frankfurt, new: Zürich}
-    input: *ask
+    query: *ask
     expected_memory: [Zürich, five nodes]
     forbidden_memory: &old [Dublin, Frankfurt]
     expected_context: [Zürich]
