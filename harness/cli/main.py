@@ -57,7 +57,8 @@ def main(
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup means it
             signal.signal(number, _interrupt)
     gc.set_threshold(400_000, 50, 100)  # imports make 260,000 objects, and would spend a third of their time collecting
-    quicken_imports("pydantic_ai", "pydantic_evals")  # only a judge needs the agent framework that these would bring
+    # Only a judge needs the agent framework that these would bring.
+    quicken_imports("pydantic_ai", "pydantic_evals", "pydantic_evals.evaluators")
     config = Config.from_environment()
     try:
         code = _run((parser or parse)(sys.argv[1:] if arguments is None else arguments, program, config), config)

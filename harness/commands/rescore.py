@@ -160,7 +160,7 @@ class _Scorer:
         self.redactor = Redactor.from_environment(self.config.given_variables)
 
     def workload_for(self, path: Path, stored: StoredReplay) -> Workload:
-        recorded = lowered(stored.replay.task)
+        recorded = lowered(stored.replay.task, self.config)
         if recorded.is_paired:
             raise InputError(
                 f"{path}: '{recorded.id}' compares PowerContext on and off, and has no acceptance to score."

@@ -1,18 +1,17 @@
-"""Runs the checks on pydantic-evals, and draws the verdict."""
+"""Runs the checks, and draws the verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 
-from pydantic_evals import Case, Dataset
-from pydantic_evals.evaluators import Evaluator
-from pydantic_evals.reporting import ReportCase
+from pydantic_evals.evaluators import EvaluationReason, Evaluator, EvaluatorContext
 
 from harness.catalog.wording import quoted
 from harness.catalog.workload import Workload
 from harness.evaluation.checks.answers import ANSWER_CHECKS, judgements, unjudged, wrong_answers
-from harness.evaluation.checks.check import Check, Context
+from harness.evaluation.checks.check import Check, CheckResult, Context
 from harness.evaluation.checks.evidence import EVIDENCE_CHECKS, BuildKeptWorking
 from harness.evaluation.checks.memory import MEMORY_CHECKS, probe_coverage
-from harness.evaluation.checks.users import users_checks
+from harness.evaluation.checks.users import users_results
 from harness.evaluation.observed import Observed
 from harness.evaluation.old_redaction import RedactionHidesNothing
 from harness.evaluation.result import (
@@ -28,7 +27,6 @@ from harness.evaluation.result import (
 from harness.evaluation.tracing import trace_facts
 from harness.evaluation.usage import WithinBudget, timeline, usage
 from harness.evidence.replay import Replay
-from harness.plumbing.coroutines import run_coroutine
 
 _MEMORY_ACCEPTANCE = (*MEMORY_CHECKS, RedactionHidesNothing(), *ANSWER_CHECKS, WithinBudget())
 
@@ -36,30 +34,19 @@ _MEMORY_ACCEPTANCE = (*MEMORY_CHECKS, RedactionHidesNothing(), *ANSWER_CHECKS, W
 class Diagnostics(Evaluator[Observed, None, None]):
     """The scores and labels, none of which is part of the verdict."""
 
-    def evaluate(self, ctx: Context) -> dict[str, float | str]:
-        return {**_scores(ctx.inputs), "task_outcome": _task_outcome(ctx.inputs.replay)}
+    guards_evidence = False
 
-
-def _checks_for(run: Observed) -> tuple[Evaluator[Observed, None, None], ...]:
-    if run.replay.failure == "build":  # the run stopped there, so the other checks would only miss their evidence
-        return (BuildKeptWorking(),)
-    return (*EVIDENCE_CHECKS, *(_MEMORY_ACCEPTANCE if run.workload.judges_memory else ()), *users_checks())
+    def evaluate(self, ctx: Context) -> dict[str, EvaluationReason]:
+        values: dict[str, float | str] = {**_scores(ctx.inputs), "task_outcome": _task_outcome(ctx.inputs.replay)}
+        return {name: EvaluationReason(value) for name, value in values.items()}
 
 
 def evaluate(replay: Replay, workload: Workload, *, rescored: bool) -> Evaluation:
     run = Observed(replay, workload)
-    checks = [check for check in _checks_for(run) if not isinstance(check, Check) or check.is_worth_running(run)]
-    dataset: Dataset[Observed, None, None] = Dataset(
-        name=workload.id, cases=[Case(name=workload.id, inputs=run)], evaluators=[*checks, Diagnostics()]
-    )
-    report = run_coroutine(dataset.evaluate(_already_ran, progress=False))
-    if report.failures:
-        raise RuntimeError(report.failures[0].error_stacktrace)
-    case = _case(run, report.cases[0])
-    failed = [name for name, result in case.assertions.items() if result.value is not True]
-    guards = {check.assertion for check in checks if isinstance(check, Check) and check.guards_evidence}
-    guards |= {failure.name for failure in report.cases[0].evaluator_failures}
-    broken = [name for name in failed if name in guards]
+    results = _by_unique_name(_results(run))
+    case = _case(run, {name: each.result for name, each in results.items()})
+    failed = [name for name, result in case.assertions.items() if not result.value]
+    broken = [name for name in failed if results[name].guards_evidence]
     verdict: Verdict = "error" if broken else "rejected" if failed else "accepted"
     facts = tuple(trace_facts(run))
     return Evaluation(
@@ -80,19 +67,50 @@ def evaluate(replay: Replay, workload: Workload, *, rescored: bool) -> Evaluatio
     )
 
 
-async def _already_ran(_: Observed) -> None:
-    """The task of every case: its evidence is its input."""
+def _results(run: Observed) -> Iterator[CheckResult]:
+    if run.replay.failure == "build":  # the run stopped there, so the other checks would only miss their evidence
+        yield from _own_results(run, [BuildKeptWorking(), Diagnostics()])
+    else:
+        memory_checks = _MEMORY_ACCEPTANCE if run.workload.judges_memory else ()
+        yield from _own_results(run, [*EVIDENCE_CHECKS, *memory_checks, Diagnostics()])
+        yield from users_results(run)
 
 
-def _case(run: Observed, scored: ReportCase[Observed, None, None]) -> CaseEvaluation:
-    assertions, scores, labels = (
-        {name: Value(value=result.value, reason=result.reason) for name, result in results.items()}
-        for results in (scored.assertions, scored.scores, scored.labels)
+def _own_results(run: Observed, checks: Sequence[Check | Diagnostics]) -> Iterator[CheckResult]:
+    """Calls each evaluator directly. A `Dataset`, with its event loop, would take longer than all of them."""
+    context = EvaluatorContext(
+        name=run.workload.id,
+        inputs=run,
+        metadata=None,
+        expected_output=None,
+        output=None,
+        duration=0,
+        _span_tree=run.span_tree,
+        attributes={},
+        metrics={},
     )
-    for failure in scored.evaluator_failures:  # pydantic-evals would otherwise just leave its assertions out
-        assertions[failure.name] = Value(
-            value=False, reason=f"Evaluating {failure.name} failed: {failure.error_message}"
-        )
+    for check in checks:
+        try:
+            for name, each in check.evaluate(context).items():
+                yield CheckResult(name, Value(value=each.value, reason=each.reason), check.guards_evidence)
+        except Exception as error:
+            yield CheckResult.of_error(check.get_default_evaluation_name(), f"{type(error).__name__}: {error}")
+
+
+def _by_unique_name(results: Iterable[CheckResult]) -> dict[str, CheckResult]:
+    """Numbers a name that is taken, as pydantic-evals does, so that a user's check cannot hide one of ours."""
+    named: dict[str, CheckResult] = {}
+    for each in results:
+        names = (each.name if number == 1 else f"{each.name}_{number}" for number in count(1))
+        named[next(name for name in names if name not in named)] = each
+    return named
+
+
+def _case(run: Observed, results: dict[str, Value]) -> CaseEvaluation:
+    assertions, scores, labels = (
+        {name: result for name, result in results.items() if isinstance(result.value, kind)}
+        for kind in (bool, float, str)
+    )
     dataset = run.workload.task.dataset if run.workload.task else None
     attributes = {
         "commit": run.replay.environment.commit,
@@ -135,7 +153,7 @@ def _scores(run: Observed) -> dict[str, float]:
     rewards = {f"harbor_reward_{name}": reward for name, reward in sorted(run.replay.harbor.rewards.items())}
     if run.replay.failure:  # what was never asked is not a share of 0
         return rewards
-    return {name: count / total for name, (count, total) in shares.items() if total} | rewards
+    return {name: part / total for name, (part, total) in shares.items() if total} | rewards
 
 
 def _task_outcome(replay: Replay) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, FiniteFloat
 
 from harness.catalog.fields import Provenance
 from harness.evidence.replay import Environment, Fault, Record
@@ -17,7 +17,7 @@ STAGES: tuple[FactStage, ...] = ("said", "captured", "stored", "retrieved", "ans
 
 
 class Value(Record):
-    value: bool | float | str
+    value: bool | FiniteFloat | str
     reason: str | None = None
 
 

@@ -21,7 +21,7 @@ def usage(run: Observed) -> dict[str, int | float]:
     if not run.replay.spans:
         return measured
     calls = {
-        kind: run.span_tree.find({"has_attributes": {"harness.kind": kind}})
+        kind: [span for span in run.span_tree if span.attributes.get("harness.kind") == kind]
         for kind in ("model", "tool", "powercontext")
     }
     measured |= {"spans": len(run.replay.spans), **{f"{kind}_calls": len(found) for kind, found in calls.items()}}

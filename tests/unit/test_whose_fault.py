@@ -1,8 +1,10 @@
 """Whose fault a failure was decides the verdict."""
 
 import pytest
+from pydantic_evals.evaluators import Evaluator
 from recorded import MANIFEST, REPLAYS, SCENARIO, failed_checks, put, scored
 
+from harness.evaluation.checks import users
 from harness.evaluation.checks.memory import ProbesRan
 from harness.report.html import _templates
 from harness.report.rendering import render_report
@@ -61,6 +63,19 @@ def test_the_report_says_how_the_run_was_set_up():
     result = scored(SCENARIO, lambda replay: replay["environment"].update(settings))
     log = f"harbor-jobs/{result.case.attributes['run_id']}/server.log"
     assert all(part in render_report(result) for part in ("this run alone", "--stock", "TIMEOUT=120", log))
+
+
+def test_a_users_check_may_be_async_and_cannot_hide_one_of_ours(monkeypatch):
+    class Namesake(Evaluator):
+        async def evaluate(self, ctx):
+            return {"recall_probes_ran": True, "entries": 2}
+
+    monkeypatch.setattr(users, "users_checks", lambda: [Namesake()])
+    monkeypatch.setattr(ProbesRan, "check", lambda self, run: 1 / 0)
+    result = scored(SCENARIO)
+    assert (result.verdict, failed_checks(result)) == ("error", ["recall_probes_ran"])
+    assert result.case.assertions["recall_probes_ran_2"].value is True
+    assert result.case.scores["entries"].value == 2
 
 
 def test_a_check_that_raises_loses_only_itself(monkeypatch):

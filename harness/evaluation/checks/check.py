@@ -2,13 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable
-from contextlib import suppress
-from typing import ClassVar
+from typing import ClassVar, NamedTuple, Self
 
 from pydantic_evals.evaluators import EvaluationReason, Evaluator, EvaluatorContext
 
 from harness.catalog.wording import sentences
 from harness.evaluation.observed import Observed
+from harness.evaluation.result import Value
 
 type Context = EvaluatorContext[Observed, None, None]
 
@@ -29,18 +29,20 @@ class Check(Evaluator[Observed, None, None]):
     def evaluate(self, ctx: Context) -> dict[str, EvaluationReason]:
         return {self.assertion: self.check(ctx.inputs)} if self.applies(ctx.inputs) else {}
 
-    def is_worth_running(self, run: Observed) -> bool:
-        """Spares pydantic-evals a task for each check that does not apply."""
-        with suppress(Exception):  # `evaluate` raises it again, as this check's own failure
-            return self.applies(run)
-        return True
-
     def get_default_evaluation_name(self) -> str:
         return self.assertion
 
-    def build_serialization_arguments(self) -> dict[str, object]:
-        """A check has none. Inspecting its signature to learn that takes longer than most checks."""
-        return {}
+
+class CheckResult(NamedTuple):
+    """One named value that a check gave: a bool is an assertion, a number a score, and a string a label."""
+
+    name: str
+    result: Value
+    guards_evidence: bool = False
+
+    @classmethod
+    def of_error(cls, name: str, error: str) -> Self:
+        return cls(name, Value(value=False, reason=f"Evaluating {name} failed: {error}"), guards_evidence=True)
 
 
 def unless(problems: Iterable[str | None], *, otherwise: str) -> EvaluationReason:

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 
 from harness.catalog.dialect import InputKind, Meaning
 from harness.errors import suggest
@@ -24,7 +25,9 @@ _WITHOUT_ITS_COMMA = re.compile(r"(\uff0c|[\ufeff\u200b],)?powercontext\.\w+\s+\
 class BubDialect:
     plugin_settings: tuple[str, ...] = ("MAX_BYTES", "CONTEXT_ASSEMBLY", "TIMEOUT")
 
-    def read(self, step_input: str) -> Meaning:
+    @staticmethod
+    @lru_cache(maxsize=1024)  # tracing asks about each input for each fact, and shlex is slow
+    def read(step_input: str) -> Meaning:
         line = step_input.strip()
         problems = tuple(_problems(line))
         if not line.startswith(_COMMAND_PREFIX):
