@@ -1,0 +1,1 @@
+"""What PowerContext should hold after each call that a run recorded. No I/O."""
