@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from harness.catalog.actions.action import AS_SCRIPT, Action
+from harness.catalog.actions.action import AS_SCRIPT, Action, Place
 from harness.catalog.actions.call import Call
 from harness.catalog.actions.scopes import NewScope
 from harness.catalog.actions.server import is_upgrade
@@ -48,6 +48,11 @@ class PlannedStep:
     expected_output: tuple[str, ...]
     forbidden_output: tuple[str, ...]
     expected_answer: str | None
+
+    @cached_property
+    def actions(self) -> dict[Place, Action]:
+        """The plain actions that `before` comes down to."""
+        return {(at, *place): part for at, action in enumerate(self.before) for place, part in action.parts()}
 
     @property
     def asks_something(self) -> bool:
@@ -102,13 +107,17 @@ class Workload:
     def needs_model(self) -> bool:
         return self.has_agent and bool(self.execution.model or any(step.meaning.needs_model for step in self.steps))
 
+    @cached_property
+    def actions(self) -> list[Action]:
+        return [action for step in self.steps for action in step.actions.values()]
+
     @property
     def has_agent(self) -> bool:
         return bool(self.task or any(step.input for step in self.steps))
 
     @property
     def needs_private_server(self) -> bool:
-        restarts = any(action.needs_private_server for step in self.steps for action in step.before)
+        restarts = any(action.needs_private_server for action in self.actions)
         return restarts or any(self.server.model_dump().values())
 
     @property
@@ -129,14 +138,14 @@ class Workload:
         return bool(wants.probes or wants.expected_memory or wants.require_checkpoint or any(limits) or budget) or any(
             (each.expected_memory or each.expected_context or each.expected_output)
             or (each.forbidden_memory or each.forbidden_context or each.forbidden_output)
-            or any(isinstance(action, Call) for action in each.before)
+            or any(isinstance(action, Call) for action in each.actions.values())
             for each in self.steps
         )
 
     @cached_property
     def server_wide_call(self) -> str | None:
         """The first `call` that could touch more than the run's own Scopes."""
-        actions = [action for step in self.steps for action in step.before]
+        actions = self.actions
         scopes = {action.scope for action in actions if isinstance(action, NewScope)}
         return next((each.call for each in actions if isinstance(each, Call) and not each.keeps_to(scopes)), None)
 

@@ -24,7 +24,7 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     workloads = list_workloads(named_catalog(options), options.id, options.category, options.config)
     rows = [("WORKLOAD", "FORM", "CATEGORIES", "MODELS", "ABOUT")]
     for workload in workloads:
-        captures = any(action.needs_generation for step in workload.steps for action in step.before)
+        captures = any(action.needs_generation for action in workload.actions)
         needs = {
             "agent": workload.needs_model and workload.execution.model != SCRIPTED,
             "generation": captures or workload.is_paired or workload.wants.capture_events,

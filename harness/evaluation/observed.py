@@ -1,5 +1,6 @@
 """A replay arranged for checking: what was asked, what Memory held at the time, and what was captured."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +13,7 @@ from harness.catalog.fields import MemoryEvaluation
 from harness.catalog.lowering import lower
 from harness.catalog.workload import PlannedStep, Workload
 from harness.evaluation.escapes import with_escapes_read
+from harness.evaluation.ledger.audit import Audit
 from harness.evaluation.questions import Moment, Question
 from harness.evidence.context import context_items, decode_items
 from harness.evidence.replay import AnyMemoryEntry, Exchange, Fault, Operation, Replay, Step
@@ -128,8 +130,7 @@ class Observed:
     @property
     def watched(self) -> bool:
         """Only our own collector records every write, and reads Memory in every state beside each context."""
-        is_modelled = not (self.replay.memory_after.scopes or any(each.reply for each in self.replay.gateway or ()))
-        return self.replay.scope_id is not None and self.replay.gateway is not None and is_modelled
+        return self.replay.scope_id is not None and self.replay.gateway is not None
 
     @property
     def watched_to_the_end(self) -> bool:
@@ -138,7 +139,7 @@ class Observed:
     @cached_property
     def extracts(self) -> bool:
         """Whether the Scope may hold Sources, from which the server makes Memory of its own accord."""
-        return bool(self.passed("capture") or self.replay.memory_before.entries)
+        return bool(self.passed("capture") or self.passed("add_sources") or self.replay.memory_before.entries)
 
     @cached_property
     def readings(self) -> list[tuple[str, Moment]]:
@@ -148,6 +149,30 @@ class Observed:
             readings += [(f"Before session '{each.session.id}'", each.before)] if each.session.before else []
             readings += [(f"After session '{each.session.id}'", each.after)] if each.after else []
         return [*readings, ("At the end", self.end)]
+
+    @cached_property
+    def audit(self) -> Audit:
+        """The run held to the ledger, call by call. Only for one that was watched to the end."""
+        replay, own = self.replay, self.replay.scope_id or ""
+        audit, calls = Audit(replay), deque(replay.gateway or ())
+        when_read = {id(moment): when for when, moment in self.readings}
+        moments = [moment for each in self.sessions for moment in (each.before, each.after) if moment]
+        questions = {id(each.before): [each.question] for each in self.sessions} | {id(self.end): self.probes}
+        for moment in (*moments, self.end):
+            earlier = []
+            while calls and self.came_before(calls[0], moment):
+                earlier.append(calls.popleft())
+            audit.follow(earlier)
+            if when := when_read.get(id(moment)):
+                audit.read(when, moment.memory, own)
+            for question in questions.get(id(moment), ()):
+                audit.recalled(question.label, question.items or ())
+        audit.inspect("At the end", self.end.memory, replay.memory_after.inspection)
+        for name, scope in replay.memory_after.scopes.items():
+            audit.read(f"At the end, in the Scope '{name}'", scope.entries, scope.id)
+            audit.inspect(f"At the end, in the Scope '{name}'", scope.entries, scope.inspection)
+        audit.finish([own, *(scope.id for scope in replay.memory_after.scopes.values())])
+        return audit
 
     @cached_property
     def entries_seen(self) -> list[AnyMemoryEntry]:
@@ -193,10 +218,10 @@ class Observed:
         # Whether to keep what it is told is a model's choice, and `forbidden_memory` says that it may rightly decline.
         tells = (
             any(each.meaning.needs_model and not each.asks_something for each in sessions)
-            or any(action.needs_generation for each in sessions for action in each.before)
+            or any(action.needs_generation for action in self.workload.actions)
             or (not sessions and self.workload.needs_model)
         )
-        if any(isinstance(action, Call | NewScope) for each in sessions for action in each.before):
+        if any(isinstance(action, Call | NewScope) for action in self.workload.actions):
             return False  # it may recall another Scope's Memory, or another family
         return bool(writes or expects) or (tells and not any(each.forbidden_memory for each in sessions))
 
@@ -205,6 +230,10 @@ class Observed:
         tree = SpanTree()
         tree.add_spans(list(self.replay.spans))
         return tree
+
+    def made(self, *operations: str) -> bool:
+        """Whether such a call succeeded, in any Scope."""
+        return any(each.operation in operations and each.outcome == "passed" for each in self.replay.gateway or ())
 
     def passed(self, operation: Operation) -> list[Exchange]:
         """The successful calls of that kind to the run's own Scope."""
@@ -226,7 +255,8 @@ class Observed:
     @cached_property
     def capture_attempts(self) -> int:
         logged = [record.source_id for record in self.replay.capture_records if record.event in CAPTURE_EVENTS]
-        outcomes = [each.outcome for each in self.replay.gateway or () if each.operation == "capture"]
+        captures = (each for each in self.replay.gateway or () if each.operation == "capture")
+        outcomes = [each.outcome for each in captures if not (each.reply or each.race)]
         declined = sum(outcome not in ("passed", "retried") for outcome in outcomes)
         return len(self.captured_sources) + max(declined, sum(source not in self.captured_sources for source in logged))
 
@@ -243,6 +273,8 @@ class Observed:
             )
         completed = captured_up_to = 0
         for exchange in self.replay.gateway:
+            if exchange.scope_id not in (None, self.replay.scope_id):
+                continue
             if exchange.operation == "capture":
                 captured_up_to = max(captured_up_to, exchange.position or 0)
             elif exchange.operation == "flush":
@@ -256,7 +288,8 @@ class Observed:
             return sum(
                 each.event == "context" and each.status == "ready" and bool(each.content_bytes) for each in records
             )
-        return sum(bool(each.delivered and context_items(each.delivered)) for each in self.passed("prepare"))
+        delivered = (each.delivered for each in self.passed("prepare") if each.actor == "agent")
+        return sum(bool(each and context_items(each)) for each in delivered)
 
     @cached_property
     def grounded_memory(self) -> list[AnyMemoryEntry]:

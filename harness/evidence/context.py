@@ -2,7 +2,7 @@
 
 import re
 
-from pydantic import AliasPath, BaseModel, Field, ValidationError
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError
 
 from harness.evidence.replay import PreparedContext
 
@@ -12,12 +12,20 @@ _ENVELOPE = re.compile(
 )
 
 
+def _cited(name: str) -> AliasChoices:
+    """An item from a shared Scope has its citation one level deeper."""
+    return AliasChoices(
+        AliasPath("citation", "artifact_ref", name), AliasPath("citation", "artifact", "artifact", name)
+    )
+
+
 class ContextItem(BaseModel):
     content: str
     truncated: bool = False
-    family: str | None = Field(default=None, validation_alias=AliasPath("citation", "artifact_ref", "family"))
-    memory_id: str | None = Field(default=None, validation_alias=AliasPath("citation", "artifact_ref", "artifact_id"))
-    revision: int | None = Field(default=None, validation_alias=AliasPath("citation", "artifact_ref", "revision"))
+    scope_id: str | None = Field(default=None, validation_alias=AliasPath("citation", "artifact", "scope_id"))
+    family: str | None = Field(default=None, validation_alias=_cited("family"))
+    memory_id: str | None = Field(default=None, validation_alias=_cited("artifact_id"))
+    revision: int | None = Field(default=None, validation_alias=_cited("revision"))
 
 
 class _Envelope(BaseModel):

@@ -52,6 +52,8 @@ class Environment(Record):
     sandbox: str | None = None
     shared_server: bool | None = None
     """Whether other runs used the same server and database."""
+    extracts_unasked: bool | None = None
+    """Whether the server may flush on a schedule of its own."""
     stock: bool | None = None
     """Whether the server and the agent were started plainly, with `--stock`."""
     harness_settings: dict[str, str] = {}
@@ -107,9 +109,26 @@ class EarlyMemoryEntry(Record):
 type AnyMemoryEntry = MemoryEntry | EarlyMemoryEntry
 
 
+class OldRevision(Record):
+    artifact_id: str
+    revision: int
+    kind: str
+    text: str
+
+
+class Inspection(Record):
+    """Other ways to read a Scope, tried once at the end of a scenario."""
+
+    active: tuple[str, ...] | None
+    """The IDs that a listing of only active Memory gives. None if extraction changed them meanwhile."""
+    revisions: tuple[OldRevision, ...]
+    tags: dict[str, tuple[str, ...]]
+
+
 class ScopeMemory(Record):
     id: str
     entries: tuple[MemoryEntry, ...]
+    inspection: Inspection | None = None
 
 
 class Memory(Record):
@@ -120,6 +139,7 @@ class Memory(Record):
     """The Memory of a scenario's neighbouring Scope."""
     scopes: dict[str, ScopeMemory] = {}
     """The Memory of each further Scope that a scenario made, by its name there."""
+    inspection: Inspection | None = None
 
 
 class PreparedContext(Record):
@@ -171,7 +191,48 @@ class CaptureRecord(Record):
 
 
 type Actor = Literal["agent", "harness"]
-type Operation = Literal["capture", "flush", "remember", "revise", "forget", "prepare", "other"]
+type Operation = Literal[
+    "remember",
+    "revise",
+    "forget",
+    "merge",
+    "restore",
+    "undo_merge",
+    "tag",
+    "write_artifact",  # of another family than Memory
+    "capture",
+    "add_sources",  # any other call that may do so
+    "flush",
+    "create_scope",
+    "share",
+    "prepare",
+    "search",
+    "list",
+    "other",
+]
+
+
+class Target(Record):
+    """A Memory that a write names, with the versions that it requires. A restoration's is the revision to copy."""
+
+    artifact_id: str
+    revision: int | None = None
+    state_version: int | None = None
+
+
+class Window(Record):
+    """Where a flush began, and where the journal then ended."""
+
+    previous_cursor: int
+    high_watermark: int
+
+
+class Timing(Record):
+    """When a call of a `together` was sent and answered, on a counter. The listing that follows it has neither."""
+
+    place: int
+    sent: int = 0
+    answered: int | None = None
 
 
 class Reply(Record):
@@ -192,9 +253,10 @@ class Exchange(Record):
     method: str
     path: str
     operation: Operation
-    outcome: Literal["passed", "invalid", "refused", "failed", "retried"]
+    outcome: Literal["passed", "invalid", "refused", "failed", "retried", "unanswered"]
     """`invalid`: PowerContext declined the request. `refused`: the gateway did. `failed`: the server is at fault.
-    `retried`: PowerContext put off one of the harness's own requests, which was then sent again."""
+    `retried`: PowerContext put off one of the harness's own requests, which was then sent again.
+    `unanswered`: a restart inside the same `together` cut it off."""
     detail: str | None = None
     text: str | None = None
     """What was written, or the query."""
@@ -208,6 +270,14 @@ class Exchange(Record):
     delivered: PreparedContext | None = None
     scope_id: str | None = None
     """The Scope that the request named. Earlier releases recorded only calls to the run's own."""
+    targets: tuple[Target, ...] = ()
+    retired: tuple[ArtifactRef, ...] = ()
+    tags: tuple[str, ...] = ()
+    shares: tuple[str, ...] = ()
+    window: Window | None = None
+    found: tuple[MemoryEntry, ...] = ()
+    """What a search or a listing gave."""
+    race: Timing | None = None
     reply: Reply | None = None
 
 

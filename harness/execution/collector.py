@@ -39,6 +39,7 @@ from harness.system.runtime import Runtime
 if TYPE_CHECKING:
     from harness.execution.harbor.sessions import AgentSessions
 
+_SCHEDULE = "RUNTIME_MEMORY_SCHEDULE_SECONDS"
 SERVER_LOG = "server.log"
 HARBOR_VERSION = version("harbor")
 
@@ -70,6 +71,7 @@ class Collector:
         self.redacted_job: Path | None = None
 
     def collect(self, servers: ServerSource, sandboxes: SandboxSource) -> CollectedRun:
+        self._announce = servers.announce
         with self.faults.noting():
             self._execute(servers, sandboxes)
         return CollectedRun(self._replay(), self.redacted_job, self.redactor)
@@ -112,7 +114,7 @@ class Collector:
         scope = Scope(gateway.client, self.workload.id, self.request.scope_id, by_meaning=by_meaning)
         self.scope_id = scope.id
         self.memory_before = scope.memory()
-        performer = Performer(scope, gateway, provided.restarter, self.restarts)
+        performer = Performer(scope, gateway, provided.restarter, self.restarts, self._announce_progress)
         recorder = StepRecorder(self.plan, performer, spans, self.faults)
         if self.agents:
             self.agents.run(self.job, recorder, gateway, self.faults, self.redactor)
@@ -124,9 +126,22 @@ class Collector:
         self.spans = spans.finish()
 
     def _observe_memory(self, scope: Scope) -> None:
-        self.memory_after = scope.memory()
+        calls = [each for each in self.exchanges or () if each.operation in ("tag", "merge")]
+        tagged = {named.artifact_id for each in calls for named in each.targets}
+        tagged |= {result.artifact_id for each in calls for result in each.artifacts}
+        self.memory_after = scope.final_memory(tagged) if self.workload.steps else scope.memory()
         for probe in self.workload.wants.probes:
             self.probes.append(scope.recall(probe.id, probe.query))
+
+    def _announce_progress(self, progress: str) -> None:
+        self._announce(f"{'writing':<10} {self.request.database}/{self.workload.id}: {progress}")
+
+    def _extracts_unasked(self) -> bool:
+        conditions = self.conditions
+        is_set = _SCHEDULE in self.workload.server.settings or conditions.config.setting(
+            f"POWERCONTEXT_SERVER_{_SCHEDULE}"
+        )
+        return bool(conditions.external_url or is_set)
 
     def _environment(self) -> Environment:
         conditions, runtime, provided, agents = self.conditions, self.runtime, self.provided, self.agents
@@ -161,6 +176,7 @@ class Collector:
             agent_model=self.agent_model,
             agent_settings={name: without_credentials(name, value) for name, value in settings.items()},
             models=models,
+            extracts_unasked=self._extracts_unasked(),
             stock=conditions.stock,
             evidence_mode="live" if is_live else None if is_unknown else "deterministic",
             started_at=self.started_at,

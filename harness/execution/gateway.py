@@ -2,24 +2,25 @@
 
 import re
 import secrets
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import httpx
 from opentelemetry.trace import Span
 from pydantic_core import from_json
 
 from harness.catalog.actions.call import ApiRequest
-from harness.evidence.replay import Actor, Exchange, Reply
+from harness.evidence.replay import Actor, Exchange, MemoryEntry, Reply, Timing
 from harness.execution.blame import Faults
-from harness.execution.operations import facts, operation_of, scope_of
+from harness.execution.operations import answer_facts, request_facts
+from harness.execution.race import NoAnswer, Race, Runner
 from harness.execution.spans import Spans, end
 from harness.hosts.host import Host
 from harness.plumbing.local_http import Handler, Request, Response, error_response
-from harness.system.answers import Answer
-from harness.system.client import Client, Json, ServerError, asks_to_try_again, unless_malformed
+from harness.system.client import Client, Json, ServerError, ServerTimeout, asks_to_try_again, unless_malformed
 from harness.system.contract import is_plainly_valid
 
 MODEL_PATH = "/model/v1"
@@ -44,6 +45,7 @@ class Gateway:
         self.exchanges: list[Exchange] = []
         self.step: str | None = None
         self.parent_span: Span = spans.run
+        self.runner: Runner | None = None
         self._host = host
         self._closed = closed
         self._spans = spans
@@ -83,25 +85,33 @@ class Gateway:
             self._unanswered.remove(request)
         return Response(response.status_code, response.content, _passed(response.headers))
 
-    def call[Shape: Answer](
-        self, shape: type[Shape], method: str, path: str, body: Json, headers: Mapping[str, str] | None = None
-    ) -> Shape:
-        """A write by the harness itself, recorded as an agent's would be."""
-        return self.client.parse(shape, path, self.send(method, path, body, headers))
-
     def send(self, method: str, path: str, body: Json, headers: Mapping[str, str] | None = None) -> httpx.Response:
-        """Like `call`, for a write that PowerContext may rightly decline."""
+        """A write by the harness itself, recorded as an agent's would be."""
         return self._exchange("harness", ApiRequest(method, path, body, headers or {}))
 
     def ask(
         self, request: ApiRequest, place: tuple[int, ...], token: str | None, expected_failures: Collection[int]
     ) -> Reply:
         """Makes a scenario's `call`, and records the whole answer. Whether a refusal is right is for the evaluator."""
+        if expected_failures:  # the server drops a connection after a 500, without saying so
+            request = request._replace(headers={**request.headers, "connection": "close"})
         response = self._send("harness", request, self.client.with_token(token))
         reply = Reply(place=place, status=response.status_code, etag=response.headers.get("etag"), body=_body(response))
-        is_declined = not (response.is_success or response.is_server_error) or reply.status in expected_failures
+        is_declined = not response.is_success and (not response.is_server_error or reply.status in expected_failures)
         self._record_answer("harness", request, response, is_declined, reply=reply)
         return reply
+
+    def in_race(self, runner: Runner) -> Self:
+        """The same gateway, for one action of a `together`."""
+        racing = copy(self)
+        racing.runner = runner
+        racing.client = self.client.waiting_for_nobody().reporting_retries(racing._note_retry)
+        return racing
+
+    def record_listing(self, race: Race, scope_id: str, entries: Sequence[MemoryEntry]) -> None:
+        """Records all that a Scope held when a race was over."""
+        listing = {"scope_id": scope_id, "found": entries, "race": Timing(place=race.place)}
+        self._record("harness", "POST", "/v1/atomic-memory/list", operation="list", outcome="passed", **listing)
 
     def _why_refused(self, request: Request, body: Any, scope_id: str) -> str | None:
         if self._closed:
@@ -135,15 +145,23 @@ class Gateway:
 
     def _send(self, actor: Actor, request: ApiRequest, client: Client) -> httpx.Response:
         """An agent's request is sent just once."""
-        method, path, step = request.method, request.path, self.step
+        method, path, step, runner = request.method, request.path, self.step, self.runner
+        if runner:
+            runner.sending()
         span = self._spans.start("powercontext", f"{method} {path}", self.parent_span, {"harness.actor": actor})
         try:
             response = (client.send_once if actor == "agent" else client.send)(*request)
         except ServerError as error:
             end(span, failed=True)
-            self._record(actor, method, path, step=step, outcome="failed", detail=str(error))
+            record = partial(self._record, actor, method, path, step=step, detail=str(error), **request_facts(*request))
+            if runner and runner.race.may_go_unanswered and not isinstance(error, ServerTimeout):
+                record(outcome="unanswered")
+                raise NoAnswer from None
+            record(outcome="failed")
             self._faults.add_error(error)
             raise
+        if runner:
+            runner.answered()
         end(span, failed=response.is_error)
         return response
 
@@ -151,27 +169,24 @@ class Gateway:
         self, actor: Actor, request: ApiRequest, response: httpx.Response, is_declined: bool, **details: Any
     ) -> None:
         method, path, body, _ = request
-        record = partial(self._record, actor, method, path, scope_id=scope_of(path, body), **details)
+        asked = request_facts(*request)
+        record = partial(self._record, actor, method, path, **asked, **details)
         try:
             if is_declined:
                 record(outcome="invalid", detail=f"{response.status_code}: {response.text}")
-            elif details.get("reply") and response.is_success and operation_of(method, path) == "other":
+            elif "reply" in details and response.is_success and asked["operation"] in ("other", "add_sources"):
                 record(outcome="passed")  # it need not be JSON
             else:
                 with unless_malformed(response):
-                    record(outcome="passed", **facts(method, path, body, self.client.answer(path, response)))
+                    answer = self.client.answer(path, response)
+                    record(outcome="passed", **answer_facts(asked["operation"], path, body, answer))
         except ServerError as error:
             record(outcome="failed", detail=str(error))
             self._faults.add_error(error)  # the plugin swallows some of these, so nothing else would tell
 
     def _record(self, actor: Actor, method: str, path: str, **details: Any) -> None:
-        seen = {
-            "step": self.step,
-            "actor": actor,
-            "method": method,
-            "path": path,
-            "operation": operation_of(method, path),
-        }
+        race = self.runner and self.runner.timing
+        seen = {"step": self.step, "actor": actor, "method": method, "path": path, "race": race}
         self.exchanges.append(Exchange.model_validate(seen | details))
 
     def _note_retry(self, response: httpx.Response) -> None:
@@ -187,7 +202,11 @@ def _is_callers_fault(path: str, body: Any, response: httpx.Response) -> bool:
     if response.status_code in _MALFORMED_REQUEST:
         return not is_plainly_valid(path, body)
     is_unknown_memory = response.status_code == httpx.codes.NOT_FOUND and bool(_MEMORY_PATH.fullmatch(path))
-    return is_unknown_memory or (response.status_code in _OUTDATED_REQUEST and not asks_to_try_again(response))
+    return is_unknown_memory or is_outdated(response)
+
+
+def is_outdated(response: httpx.Response) -> bool:
+    return response.status_code in _OUTDATED_REQUEST and not asks_to_try_again(response)
 
 
 def _body(response: httpx.Response) -> Any:

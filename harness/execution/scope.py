@@ -1,17 +1,30 @@
 """The harness's own view of a run's Scope: reading its Memory, and asking it questions."""
 
 from collections import Counter
+from collections.abc import Sequence, Set
 from http import HTTPStatus
+from itertools import islice
 from urllib.parse import quote, urlencode
 
 from harness.evidence.context import context_items
-from harness.evidence.replay import Memory, MemoryEntry, PreparedContext, Recall, ScopeMemory
+from harness.evidence.replay import Inspection, Memory, MemoryEntry, OldRevision, PreparedContext, Recall, ScopeMemory
 from harness.execution.blame import ProviderFailed
-from harness.system.answers import FetchedRevision, Found, Hit, Lineage, ListedMemory, Page, Prepared, RevisionRef
+from harness.system.answers import (
+    FetchedRevision,
+    Found,
+    Hit,
+    Lineage,
+    ListedMemory,
+    Page,
+    Prepared,
+    RevisionRef,
+    Tagged,
+)
 from harness.system.client import PAGE_SIZE, Client, Json, memory_path
 
 _CONTEXT_BYTES = 8000  # what the plugin asks for
 _FETCHED_SINGLY = 20
+_MOST_INSPECTED = 30  # old revisions, and Memories' tags, in each Scope
 _LINEAGE = {"sources", "artifacts"}
 
 
@@ -35,8 +48,39 @@ class Scope:
             entries=tuple(entry for entry in self._entries.values() if entry.state != "missing"),
             listed_twice=tuple(sorted(self._listed_twice)),
             neighbour=self._neighbour.read() if self._neighbour else None,
-            scopes={name: ScopeMemory(id=scope.id, entries=scope.read()) for name, scope in self.named.items()},
         )
+
+    def final_memory(self, tagged: Set[str]) -> Memory:
+        """Also inspects this Scope and the named ones. `tagged` are the IDs whose tags may have been set."""
+        active = self._active_ids()
+        memory = self.memory()
+        entries = [entry for entry in self._entries.values() if entry.state != "missing"]
+        scopes = {}
+        for name, scope in self.named.items():
+            its_active, its_entries = scope._active_ids(), scope.read()
+            inspection = scope._inspect(its_entries, its_active, tagged)
+            scopes[name] = ScopeMemory(id=scope.id, entries=its_entries, inspection=inspection)
+        return memory.model_copy(update={"scopes": scopes, "inspection": self._inspect(entries, active, tagged)})
+
+    def _active_ids(self) -> tuple[str, ...]:
+        """PowerContext answers this from its search index, and any other listing from the Memories themselves."""
+        return tuple(item.artifact.artifact_id for item in self.client.memory(self.id, ["active"]))
+
+    def _inspect(self, entries: Sequence[MemoryEntry], active: tuple[str, ...], tagged: Set[str]) -> Inspection:
+        agrees = set(active) == {entry.id for entry in entries if entry.state == "active"}
+        old = ((entry.id, revision) for entry in entries for revision in range(1, entry.revision))
+        revisions = (self._fetch(*each) for each in islice(old, _MOST_INSPECTED))
+        return Inspection(
+            active=active if agrees or active == self._active_ids() else None,
+            revisions=tuple(OldRevision.model_validate(each, from_attributes=True) for each in revisions),
+            tags={
+                each: self.client.read(Tagged, "GET", f"{memory_path(self.id, each)}/tags").tags
+                for each in islice((entry.id for entry in entries if entry.id in tagged), _MOST_INSPECTED)
+            },
+        )
+
+    def _fetch(self, memory_id: str, revision: int) -> FetchedRevision:
+        return self.client.read(FetchedRevision, "GET", f"{memory_path(self.id, memory_id)}/revisions/{revision}")
 
     def memory_changes(self) -> tuple[MemoryEntry, ...]:
         """Reads every page of Memory, and returns what differs from the last reading."""
@@ -111,10 +155,9 @@ class Scope:
             query["cursor"] = page.next_cursor
 
     def _entry(self, item: ListedMemory) -> MemoryEntry:
-        key = artifact_id, revision = _key(item.artifact)
+        key = _key(item.artifact)
         if key not in self._revisions:  # a revision never changes
-            path = f"{memory_path(self.id, artifact_id)}/revisions/{revision}"
-            stored = self.client.read(FetchedRevision, "GET", path)
+            stored = self._fetch(*key)
             fetched_text = None if stored.text == item.text else stored.text
             self._revisions[key] = stored.model_dump(include=_LINEAGE) | {"fetched_text": fetched_text}
         return MemoryEntry.model_validate(item.model_dump() | self._revisions[key])

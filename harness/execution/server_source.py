@@ -51,7 +51,7 @@ class ServerSource:
     ) -> None:
         """The shared servers keep their databases under `data`, if it is given."""
         self._conditions, self.runtime, self._data = conditions, runtime, data
-        self._supervisor, self._announce = supervisor, announce
+        self._supervisor, self.announce = supervisor, announce
         self._started = StartedOnce()
         self._until_the_end = ExitStack()
 
@@ -67,7 +67,7 @@ class ServerSource:
         """The runtime of a release, or with None that of the build under test."""
         if not release:
             return self.runtime()
-        build = partial(ensure_runtime, Release(release), DEFAULT_HOST.requirements, self._supervisor, self._announce)
+        build = partial(ensure_runtime, Release(release), DEFAULT_HOST.requirements, self._supervisor, self.announce)
         return self._started(f"runtime {release}", build).result()
 
     def private(self, release: str | None = None) -> PrivateServers:
@@ -89,7 +89,7 @@ class ServerSource:
         with ExitStack() as stack:
             first, last = self.private(setup.starts_on), self.private()
             models = stack.enter_context(
-                server_models(self._conditions, last.runtime, embeddings, setup.settings, self._announce)
+                server_models(self._conditions, last.runtime, embeddings, setup.settings, self.announce)
             )
             settings = models.environment
             at_first = budgets.known_to(first.runtime, settings) if setup.starts_on else settings
@@ -131,10 +131,10 @@ class ServerSource:
     def _start_private(self, release: str | None) -> PrivateServers:
         conditions, runtime = self._conditions, self.runtime_of(release)
         usual = self._until_the_end.enter_context(
-            server_models(conditions, runtime, conditions.embeddings, announce=self._announce)
+            server_models(conditions, runtime, conditions.embeddings, announce=self.announce)
         ).environment
         servers = PrivateServers(
-            runtime, self._supervisor, self._announce, conditions.redactor.add, usual, stock=conditions.stock
+            runtime, self._supervisor, self.announce, conditions.redactor.add, usual, stock=conditions.stock
         )
         return self._until_the_end.enter_context(closing(servers))
 

@@ -36,6 +36,7 @@ class Lineage(RevisionRef):
 
 class FetchedRevision(Lineage):
     text: str = Field(validation_alias=AliasPath("content", "text"))
+    kind: str = Field(validation_alias=AliasPath("content", "kind"))
 
 
 class Page[Item](Answer):
@@ -49,6 +50,15 @@ class ChangedRecord(Answer):
 
 class Changed(Answer):
     records: tuple[ChangedRecord, ...]
+
+
+class Restored(Answer):
+    restored: tuple[RevisionRef, ...]
+    retired: tuple[RevisionRef, ...]
+
+
+class Tagged(Answer):
+    tags: tuple[str, ...]
 
 
 class Hit(Answer):
@@ -71,7 +81,9 @@ class Captured(Answer):
 
 
 class Flushed(Answer):
+    previous_cursor: int
     current_cursor: int
+    high_watermark: int
     remaining_work: bool | None = None
 
 

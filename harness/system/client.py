@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from typing import Any, Self
@@ -22,6 +22,7 @@ from harness.system.answers import ListedMemory, NamedScope, Page, ServerInfo
 type Json = dict[str, Any]
 
 PAGE_SIZE = 100
+_STATES = ("active", "forgotten", "merged", "retired")
 _ATTEMPTS = 5
 # Every new Scope and Memory bumps one server-wide access revision, and of two at once, one gets `binding-version`.
 _PUT_OFF = ("binding-version", "artifact_owner_pending")
@@ -71,6 +72,12 @@ class Client:
         reporting = copy(self)
         reporting._on_retry = on_retry
         return reporting
+
+    def waiting_for_nobody(self) -> Self:
+        """The same client, for writes that are meant to race each other."""
+        other = copy(self)
+        other.scope_creation = threading.Lock()
+        return other
 
     def with_token(self, token: str | None) -> Self:
         other = copy(self)
@@ -144,9 +151,9 @@ class Client:
         with self.scope_creation:
             return self.read(NamedScope, "POST", "/v1/scopes", new_scope(name)).scope_id
 
-    def memory(self, scope_id: str) -> Iterator[ListedMemory]:
-        """Every Memory entry in the Scope, in any state."""
-        request = {"scope_id": scope_id, "limit": PAGE_SIZE, "states": ["active", "forgotten", "merged", "retired"]}
+    def memory(self, scope_id: str, states: Sequence[str] = _STATES) -> Iterator[ListedMemory]:
+        """Every Memory entry in the Scope, by default in any state."""
+        request = {"scope_id": scope_id, "limit": PAGE_SIZE, "states": states}
         cursors: set[str] = set()
         while True:
             page = self.read(Page[ListedMemory], "POST", "/v1/atomic-memory/list", request)

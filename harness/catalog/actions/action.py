@@ -25,6 +25,9 @@ _BLANK_ITEMS = (*BLANK.items(), ("repeat", "1"), ("padded_to", "0"))  # YAML is 
 AS_SCRIPT = "script"
 """The context of a dump that leaves out what only the evaluator reads."""
 
+type Place = tuple[int, ...]
+"""Where an action stands in its session, and in its `together`."""
+
 ScopeName = Annotated[str, Field(pattern=rf"^\$?{NAME}$"), AfterValidator(lambda name: name.removeprefix("$"))]
 
 
@@ -52,6 +55,10 @@ class Action(Strict):
     def statements(self) -> Iterator[str]:
         """All that it tells the run's own Scope."""
         return self.remembered()
+
+    def parts(self) -> Iterator[tuple[Place, "Action"]]:
+        """The plain actions that it comes down to."""
+        yield (), self
 
     def scopes_used(self) -> Iterator[str]:
         """The names of the Scopes that must exist before it."""

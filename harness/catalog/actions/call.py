@@ -99,6 +99,14 @@ class Call(Action):
     def names_used(self, number: int) -> Iterator[str]:
         return names_in([self.call, self.body, self.headers, self.until, self.expect, self.holds, self.lacks], number)
 
+    @property
+    def names_given(self) -> set[str]:
+        return set(filter(None, map(self.name_of, range(1, self.repeat + 1))))
+
+    @property
+    def all_names_used(self) -> set[str]:
+        return {name for number in range(1, self.repeat + 1) for name in self.names_used(number)}
+
     def keeps_to(self, scopes: Set[str]) -> bool:
         """Whether it is sure to touch nothing but the run's own Scope and these, which are given by name."""
         own = {f"${name}" for name in (OWN_SCOPE, *scopes)}

@@ -67,6 +67,12 @@ def _any_order(wanted: list[Any], found: Any, place: str) -> str | None:
     return _length(len(wanted), found, place, of=list) or _includes(wanted, found, place)
 
 
+def _first(wanted: Any, found: Any, place: str) -> str | None:
+    if not (isinstance(found, list) and found):
+        return f"{place} should begin with {shown(wanted)}, and is {shown(found)}"
+    return mismatch(wanted, found[0], f"{place}.0")
+
+
 def _between(wanted: list[float], found: Any, place: str) -> str | None:
     is_inside = type(found) in (int, float) and wanted[0] <= found <= wanted[1]
     return None if is_inside else f"{place} should be from {wanted[0]} to {wanted[1]}, and is {shown(found)}"
@@ -106,6 +112,7 @@ def _lacks(wanted: list[Any], found: Any, place: str) -> str | None:
 _OPERATORS: dict[str, tuple[Callable[[Any, Any, str], str | None], type]] = {
     "$any_order": (_any_order, list),
     "$includes": (_includes, list),
+    "$first": (_first, object),
     "$length": (_length, int),
     "$between": (_between, list),
     "$holds": (_holds, list),

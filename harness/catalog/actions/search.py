@@ -22,14 +22,16 @@ class Search(InScope):
         return written | {"hits": None, "first": None}
 
     def parts(self) -> Iterator[tuple[Place, Action]]:
+        yield (), self.as_call()
+
+    def as_call(self) -> Call:
         body = {"scope_id": f"${self.in_}", "query": _plain(self.search), "mode": self.mode, "limit": self.limit}
         hits: dict[str, Any] = {} if self.hits is None else {"$any_order": list(map(_hit, self.hits))}
-        call = Call(
+        return Call(
             call="POST /v1/atomic-memory/search",
             body=body | ({"kind": _plain(self.kind)} if self.kind else {}),
             expect={"hits": hits | ({"$first": _hit(self.first)} if self.first else {})},
         )
-        yield (), call
 
 
 def _plain(text: str) -> str:

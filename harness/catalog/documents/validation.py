@@ -103,13 +103,15 @@ def _advice(model: type[BaseModel], location: Location) -> str:
     return suggest(key, [path[-1] for path in paths if list(path[:-1]) == parent])
 
 
-def _key_paths(annotation: Any) -> Iterator[tuple[tuple[str, ...], str | None]]:
+def _key_paths(annotation: Any, inside: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[str, ...], str | None]]:
     """Each key's path, with the other key that its mapping has to start with, if there is one."""
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel) and annotation not in inside:
         fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
         first = next((key for key, field in fields.items() if field.is_required()), None)
         for key, field in fields.items():
             yield (key,), first if key != first else None
-            yield from (((key, *path), partner) for path, partner in _key_paths(field.annotation))
+            yield from (
+                ((key, *path), partner) for path, partner in _key_paths(field.annotation, (*inside, annotation))
+            )
     for member in get_args(annotation):
-        yield from _key_paths(member)
+        yield from _key_paths(member, inside)

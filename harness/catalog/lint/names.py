@@ -13,7 +13,7 @@ from harness.errors import suggest
 def misused_names(workload: Workload) -> Iterator[Finding]:
     scopes, answers = {OWN_SCOPE}, set[str]()
     for session in workload.steps:
-        for place, action in enumerate(session.before):
+        for place, action in session.actions.items():
             problems = [
                 f"no earlier `scope` is named '{name}'. {suggest(name, sorted(scopes))}"
                 for name in action.scopes_used()
@@ -25,7 +25,7 @@ def misused_names(workload: Workload) -> Iterator[Finding]:
                 scopes.add(action.scope)
             elif isinstance(action, Call):
                 problems += _of_call(action, scopes, answers)
-            yield from (((*session.location, "before", place), problem) for problem in problems[:1])
+            yield from (((*session.location, "before", place[0]), problem) for problem in problems[:1])
 
 
 def _of_call(call: Call, scopes: set[str], answers: set[str]) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Plays a scenario against a perfect Memory, to find what it asks of a server that no server could give."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from harness.catalog.actions.action import Action
@@ -66,7 +66,7 @@ class _Memory:
         self._longest = max((len(each.encode()) for each in self.unsaid | targets), default=0)
         self._expected, self._targets = Fragments(self.unsaid), Fragments(targets, composed)
         self._has_targets = bool(targets)
-        self._holders: defaultdict[str, set[str]] = defaultdict(set)
+        self._holders: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
     def lacking(self, location: Location, fragments: Iterable[str]) -> Iterator[Finding]:
         for fragment in fragments:
@@ -78,8 +78,8 @@ class _Memory:
             return None
         if not (holders := self._holders[target]):
             return f"nothing before this stores exactly {quoted(target)}, or it has since been revised or forgotten."
-        if len(holders) > 1:
-            return f"{len(holders)} Memories hold {quoted(target)}. Write a text that only one of them holds."
+        if (count := len(holders) if isinstance(action, Forget) else holders.total()) > 1:  # it forgets all copies
+            return f"{count} Memories hold {quoted(target)}. Write a text that only one of them holds."
         if isinstance(action, Revise) and len(_revised(min(holders), action.revise).encode()) > MAX_MEMORY_BYTES:
             return f"makes the text longer than the {MAX_MEMORY_BYTES:,} bytes that one Memory can hold."
         return None
@@ -93,7 +93,7 @@ class _Memory:
         elif (target := _target(action)) and not isinstance(action, StaleWrite):
             (text,) = self._holders[target]
             for held in self._targets.inside(text):
-                self._holders[held].remove(text)
+                del self._holders[held][text]
             if isinstance(action, Revise):
                 self.store(_revised(text, action.revise))
 
@@ -101,7 +101,7 @@ class _Memory:
         text = composed(text).strip()
         self.unsaid -= {each for each in self._expected.inside(text) if each in self.unsaid and contains(text, each)}
         for target in self._targets.inside(text):
-            self._holders[target].add(text)
+            self._holders[target][text] += 1
 
 
 def _revised(text: str, change: Replacement) -> str:

@@ -16,8 +16,7 @@ class CallsAnswered(Check):
     assertion = "calls_answered_as_expected"
 
     def applies(self, run: Observed) -> bool:
-        actions = (action for step in run.workload.steps for action in step.before)
-        return run.replay.status == "completed" and any(isinstance(action, Call) for action in actions)
+        return run.replay.status == "completed" and any(isinstance(action, Call) for action in run.workload.actions)
 
     def check(self, run: Observed) -> EvaluationReason:
         return unless(_problems(run), otherwise="Each call was answered as expected.")
@@ -27,18 +26,24 @@ def _problems(run: Observed) -> Iterator[str]:
     replies = {(each.step, each.reply.place): each.reply for each in run.replay.gateway or () if each.reply}
     names = {name: Kept(scope.id) for name, scope in run.replay.memory_after.scopes.items()}
     names[OWN_SCOPE] = Kept(run.replay.scope_id)
+    calls = run.replay.gateway or ()
+    cut_off = {(each.step, each.race.place) for each in calls if each.race and each.outcome == "unanswered"}
     for step in run.workload.steps:
-        for place, call in enumerate(step.before):
+        for place, call in step.actions.items():
             if not isinstance(call, Call):
                 continue
             for number in range(1, call.repeat + 1):
-                reply = replies.get((step.id, (place, number)))
+                reply = replies.get((step.id, (*place, number)))
+                if reply is None and (step.id, place[0]) in cut_off:
+                    break
                 try:
                     problem = _problem(call, number, reply, names)
                 except Unresolved as why:
                     problem = str(why)
                 if problem:
-                    which = f"action {place + 1} of session '{step.id}'" + (f", n={number}" if call.repeat > 1 else "")
+                    which = f"action {'.'.join(str(each + 1) for each in place)} of session '{step.id}'" + (
+                        f", n={number}" if call.repeat > 1 else ""
+                    )
                     yield f"{numbered(call.call, number)} ({which}): {problem}."
                 if reply and (name := call.name_of(number)):
                     names[name] = Kept(reply.body, reply.etag)

@@ -6,30 +6,20 @@ from collections.abc import Iterator
 from pydantic_evals.evaluators import EvaluationReason
 
 from harness.catalog.matching import contains
-from harness.catalog.wording import difference, quoted
+from harness.catalog.wording import quoted
 from harness.evaluation.checks.check import Check, unless
-from harness.evaluation.checks.ledger import stored_form
+from harness.evaluation.ledger.recall import MEMORY, misquotation
 from harness.evaluation.observed import Observed
 from harness.evaluation.questions import Question
-from harness.evidence.context import ContextItem, context_items
+from harness.evidence.context import ContextItem
 from harness.evidence.redaction import MARKER
 from harness.evidence.replay import MemoryEntry
 
 
 def _memory_items(items: tuple[ContextItem, ...] | None, run: Observed) -> list[ContextItem]:
-    """A context may also hold Experience and other families, which we do not read."""
-    return [item for item in items or () if item.family in (None, "atomic-memory") or item.memory_id in run.end.by_id]
-
-
-def _misquotation(item: ContextItem, text: str) -> str | None:
-    if item.family != "atomic-memory":
-        return f"a Memory as if it were of the family '{item.family}'."
-    content, text = stored_form(item.content), stored_form(text)
-    if item.truncated:
-        # The cut may fall inside a secret, which redaction finds only in the whole text.
-        content, (text, redacted, _) = content.removesuffix("…"), text.partition(MARKER)
-        content, text = content[: len(text)] if redacted else content, text[: len(content)]
-    return None if content == text else f"a Memory that says something else: {difference(text, content)}."
+    """Those that cite the run's own Memory. The ledger checks other Scopes and families."""
+    own = (item for item in items or () if item.scope_id in (None, run.replay.scope_id))
+    return [item for item in own if item.family in (None, MEMORY) or item.memory_id in run.end.by_id]
 
 
 class ContextCitesMemory(Check):
@@ -60,7 +50,7 @@ class ContextCitesMemory(Check):
                 yield f"{recalled} a Memory that is {entry.state}."
             elif item.revision != entry.revision:
                 yield f"{recalled} revision {item.revision} of a Memory that is at revision {entry.revision}."
-            elif problem := _misquotation(item, entry.text):
+            elif problem := misquotation(item, entry.text):
                 yield f"{recalled} {problem}"
             elif times[item.memory_id] > 1:
                 yield f"{recalled} the same Memory as another item."
@@ -72,46 +62,29 @@ class DeliveredContextCitesMemory(Check):
     assertion = "delivered_context_cites_memory"
 
     def applies(self, run: Observed) -> bool:
-        return run.watched_to_the_end and run.in_run_contexts > 0
+        return run.watched_to_the_end and (
+            run.in_run_contexts > 0 or bool(run.audit.of_contexts) or _was_asked_by_call(run)
+        )
 
     def check(self, run: Observed) -> EvaluationReason:
-        return unless(self._miscitations(run), otherwise="The agent was given only current Memory of its own Scope.")
+        return unless(
+            run.audit.of_contexts, otherwise="Each context held only what is current, of its Scope or a shared one."
+        )
 
-    @staticmethod
-    def _miscitations(run: Observed) -> Iterator[str]:
-        texts = {(entry.id, entry.revision): entry.text for entry in run.entries_seen}
-        for write in (*run.passed("remember"), *run.passed("revise")):
-            for artifact in write.artifacts:
-                texts.setdefault((artifact.artifact_id, artifact.revision), write.text or "")
-        newest: dict[str, int] = {}
-        forgotten: set[str] = set()
-        for exchange in run.replay.gateway or ():
-            for artifact in exchange.artifacts:
-                newest[artifact.artifact_id] = artifact.revision
-                (forgotten.add if exchange.operation == "forget" else forgotten.discard)(artifact.artifact_id)
-            for item in _memory_items(context_items(exchange.delivered) if exchange.delivered else (), run):
-                memory_id, revision = item.memory_id or "", item.revision or 0
-                given = f"In step '{exchange.step}' the agent was given {quoted(item.content)}, which cites"
-                if memory_id in forgotten:
-                    yield f"{given} a Memory that was forgotten."
-                elif revision < newest.get(memory_id, 0):
-                    yield f"{given} a revision that was replaced."
-                elif (text := texts.get((memory_id, revision))) is None:
-                    # Extraction may make a revision and replace it between two readings.
-                    if not (run.extracts and memory_id in run.end.by_id):
-                        yield f"{given} no Memory of this Scope."
-                elif problem := _misquotation(item, text):
-                    yield f"{given} {problem}"
+
+def _was_asked_by_call(run: Observed) -> bool:
+    return any(each.delivered and each.reply for each in run.replay.gateway or ())
 
 
 class SearchFindsMemory(Check):
     assertion = "search_finds_current_memory"
 
     def applies(self, run: Observed) -> bool:
-        return run.watched and any(question.ranking for question in run.recalls)
+        return run.watched and (any(question.ranking for question in run.recalls) or run.made("search", "list"))
 
     def check(self, run: Observed) -> EvaluationReason:
-        problems = (problem for question in run.recalls for problem in self._strays(question))
+        problems = [problem for question in run.recalls for problem in self._strays(question)]
+        problems += run.audit.of_searches if run.watched_to_the_end else ()
         return unless(problems, otherwise="Each search found only active Memory of this Scope, once each.")
 
     @staticmethod

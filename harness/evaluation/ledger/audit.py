@@ -40,6 +40,7 @@ class Audit:
             self._journals[own] = Journal(not self._extracts_unasked)
 
     def follow(self, calls: Iterable[Exchange]) -> None:
+        calls = (call for call in calls if call.outcome != "retried")
         for race, group in groupby(calls, lambda call: call.race and (call.step, call.race.place)):
             if race:
                 self._race(list(group))
@@ -218,4 +219,4 @@ def _refused_for_nothing(calls: Sequence[Exchange], events: Sequence[races.Event
                 memory = ledger.memories.get(target.artifact_id)
                 is_current = memory and memory.scope in ledger.closed and target.revision in (None, memory.revision)
                 if memory and is_current and target.artifact_id not in written:
-                    yield f"PowerContext refused to {call.operation} {memory.label}, which no call changed: {call.detail}"
+                    yield f"PowerContext refused to {call.operation} {memory.label}, with no rival: {call.detail}"

@@ -1,7 +1,7 @@
 """What each Memory should be after the calls so far, by PowerContext's contract.
 
-In an open Scope, one with Sources to extract from, a model may add Memory, and revise or merge what is active. There the
-ledger catches up with whatever shows that this happened. Only that much is excused.
+In an open Scope, one with Sources to extract from, a model may add Memory, and revise or merge what is active.
+There the ledger catches up with whatever shows that this happened. Only that much is excused.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -133,7 +133,11 @@ class Ledger:
         """A build may answer with a Memory that says the same already."""
 
         def is_copy(memory: Memory) -> bool:
-            return (memory.scope, memory.state, memory.content and memory.content.text) == (scope, "active", content.text)
+            return (memory.scope, memory.state, memory.content and memory.content.text) == (
+                scope,
+                "active",
+                content.text,
+            )
 
         if not call.artifacts and not any(map(is_copy, self.memories.values())):
             raise Breach(f"PowerContext acknowledged {quoted(content.text)} and named no Memory for it.")
@@ -242,7 +246,9 @@ def targets_of(call: Exchange) -> tuple[Target, ...]:
     if call.targets or call.operation not in ("revise", "forget"):
         return call.targets
     (artifact,) = call.artifacts
-    return (Target(artifact_id=artifact.artifact_id, revision=artifact.revision if call.operation == "forget" else None),)
+    return (
+        Target(artifact_id=artifact.artifact_id, revision=artifact.revision if call.operation == "forget" else None),
+    )
 
 
 def _successor(entry: AnyMemoryEntry) -> str | None:

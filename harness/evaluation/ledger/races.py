@@ -1,7 +1,7 @@
 """Looks for an order in which calls that ran at the same time could have had their results.
 
-A call that was answered before another was sent comes first. One that got no answer may have happened at any time after it
-was sent, or never. Memories that no call ties together are searched apart.
+A call that was answered before another was sent comes first. One that got no answer may have happened at any time
+after it was sent, or never. Memories that no call ties together are searched apart.
 """
 
 import math
@@ -11,7 +11,7 @@ from functools import partial
 
 from harness.catalog.wording import quoted
 from harness.evaluation.ledger.model import WRITES, Breach, Content, Ledger, stored_form, targets_of
-from harness.evidence.replay import Exchange, MemoryEntry
+from harness.evidence.replay import ArtifactRef, Exchange, MemoryEntry, Target
 
 MAX_STATES = 200_000
 
@@ -52,9 +52,11 @@ def writes_among(calls: Sequence[Exchange], ledger: Ledger, after: Listing) -> I
             made = (entry.artifact,)
         elif call.operation != "remember" and not call.targets:
             continue
-        ids = {each.artifact_id for each in (*targets_of(call), *made, *call.retired)}  # type: ignore[attr-defined]
+        named: list[Target | ArtifactRef] = [*targets_of(call), *made, *call.retired]
         happen = partial(Ledger.apply, call=call.model_copy(update={"artifacts": made}), scope=scope)
-        yield Event(frozenset(ids), call.race.sent, call.race.answered or math.inf, happen)
+        yield Event(
+            frozenset(each.artifact_id for each in named), call.race.sent, call.race.answered or math.inf, happen
+        )
 
 
 def settle(events: Sequence[Event], ledger: Ledger, after: Listing) -> Iterator[str]:

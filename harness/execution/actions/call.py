@@ -5,6 +5,7 @@ import time
 
 from harness.catalog.actions.call import Call
 from harness.catalog.actions.patterns import mismatch
+from harness.catalog.actions.search import Search
 from harness.catalog.actions.values import Kept, Unresolved, resolved
 from harness.evidence.replay import Reply
 from harness.execution.actions.performer import NoTarget, Performer
@@ -13,13 +14,17 @@ _POLL_SECONDS = 0.2
 
 
 def call(action: Call, by: Performer) -> None:
-    for number in range(1, action.repeat + 1):
+    for number in by.showing_progress(range(1, action.repeat + 1), action):
         try:
             reply = _last_reply(action, number, by)
         except Unresolved as why:
             raise NoTarget(f"`{action.call}` could not be sent: {why}.") from None
         if name := action.name_of(number):
             by.names[name] = Kept(reply.body, reply.etag)
+
+
+def search(action: Search, by: Performer) -> None:
+    call(action.as_call(), by)
 
 
 def _last_reply(action: Call, number: int, by: Performer) -> Reply:

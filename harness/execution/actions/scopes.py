@@ -13,7 +13,7 @@ def scope(action: NewScope, by: Performer) -> None:
         "context_references": [by.names[name].value for name in action.shares],
     }
     with by.gateway.client.scope_creation:
-        scope_id = by.gateway.call(NamedScope, "POST", "/v1/scopes", request).scope_id
+        scope_id = by.write(NamedScope, "POST", "/v1/scopes", request).scope_id
     by.names[action.scope] = Kept(scope_id)
     by.scope.named[action.scope] = by.scope.other(scope_id)
 
@@ -22,4 +22,4 @@ def share(action: Share, by: Performer) -> None:
     path = f"/v1/scopes/{by.scope.id}"
     settings = by.gateway.client.read(ScopeSettings, "GET", path).model_dump()
     shared = [by.names[name].value for name in action.share]
-    by.gateway.call(NamedScope, "PUT", path, settings | {"context_references": shared})
+    by.write(NamedScope, "PUT", path, settings | {"context_references": shared})

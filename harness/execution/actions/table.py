@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from harness.catalog.actions.action import Action, InScope
-from harness.execution.actions import call, memory, scopes, server
+from harness.execution.actions import call, memory, scopes, server, together
 from harness.execution.actions.performer import Performer
 
 PERFORM: dict[str, Callable[[Any, Performer], None]] = {
@@ -16,6 +16,13 @@ PERFORM: dict[str, Callable[[Any, Performer], None]] = {
     "forget": memory.forget,
     "restart": server.restart,
     "neighbour": memory.neighbour,
+    "flush": memory.flush,
+    "merge": memory.merge,
+    "restore": memory.restore,
+    "undo_merge": memory.undo_merge,
+    "tag": memory.tag,
+    "search": call.search,
+    "together": lambda action, by: together.together(action, by, perform),
     "scope": scopes.scope,
     "share": scopes.share,
     "call": call.call,

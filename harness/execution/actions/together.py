@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from harness.catalog.actions.action import Action
 from harness.catalog.actions.server import Restart
-from harness.catalog.actions.together import Together
+from harness.catalog.actions.table import Together
 from harness.evidence.replay import RestartRecord
 from harness.execution.actions.performer import LostRace, Performer
 from harness.execution.race import NoAnswer, Race, Runner
