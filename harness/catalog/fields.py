@@ -1,5 +1,6 @@
 """The building blocks that manifests and scenarios share."""
 
+import unicodedata
 from fractions import Fraction
 from typing import Annotated, Any, Literal, Self
 
@@ -23,6 +24,11 @@ MAX_WRITES = 10_000
 
 class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, serialize_by_alias=True, defer_build=True)
+
+
+def composed(text: str) -> str:
+    """Accents as PowerContext stores them, whichever way an editor saved them."""
+    return unicodedata.normalize("NFC", text)
 
 
 def _not_blank(text: str) -> str:

@@ -33,11 +33,6 @@ _INSIDE = regex.compile(
 _OTHER_WIDTH = regex.compile(r"[\uff00-\uffef]+")
 
 
-def composed(text: str) -> str:
-    """Accents as PowerContext stores them, whichever way an editor saved them."""
-    return unicodedata.normalize("NFC", text)
-
-
 @lru_cache(maxsize=65536)
 def normalise(text: str) -> str:
     if not text.isascii():

@@ -1,15 +1,10 @@
 """The items inside a prepared context, without its preamble, envelope or citations."""
 
-import re
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError
 
+from harness.catalog.actions.patterns import CONTEXT_ENVELOPE
 from harness.evidence.replay import PreparedContext
-
-# JSON escapes line feeds, so no stored text can fake a marker line.
-_ENVELOPE = re.compile(
-    r"^BEGIN_POWERCONTEXT_PREPARED_CONTEXT_V1\n(.*)\nEND_POWERCONTEXT_PREPARED_CONTEXT_V1$", re.MULTILINE | re.DOTALL
-)
 
 
 def _cited(name: str) -> AliasChoices:
@@ -40,7 +35,7 @@ def context_items(context: PreparedContext) -> tuple[ContextItem, ...] | None:
 
 
 def decode_items(text: str) -> tuple[ContextItem, ...] | None:
-    if not (envelope := _ENVELOPE.search(text)):
+    if not (envelope := CONTEXT_ENVELOPE.search(text)):
         return None
     try:
         return _Envelope.model_validate_json(envelope[1]).items

@@ -7,8 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from harness.catalog.actions.action import Action, InScope
 from harness.catalog.actions.values import FILLER, OWN_SCOPE, numbered
-from harness.catalog.fields import MAX_MEMORY_BYTES, MAX_WRITES, Label, Strict, Text
-from harness.catalog.matching import composed
+from harness.catalog.fields import MAX_MEMORY_BYTES, MAX_WRITES, Label, Strict, Text, composed
 
 
 def _require_fit(text: str) -> None:

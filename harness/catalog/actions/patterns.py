@@ -1,6 +1,7 @@
 """Matches an answer with what a scenario expects of it, and says where the two first part."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Annotated, Any
@@ -11,6 +12,11 @@ from harness.catalog.actions.values import Value, shown, texts_in
 from harness.catalog.matching import contains
 from harness.catalog.wording import difference, quoted
 from harness.errors import suggest
+
+# JSON escapes line feeds, so no stored text can fake a marker line.
+CONTEXT_ENVELOPE = re.compile(
+    r"^BEGIN_POWERCONTEXT_PREPARED_CONTEXT_V1\n(.*)\nEND_POWERCONTEXT_PREPARED_CONTEXT_V1$", re.MULTILINE | re.DOTALL
+)
 
 
 def mismatch(wanted: Any, found: Any, place: str = "answer") -> str | None:
@@ -94,6 +100,15 @@ def _readings(value: Any) -> Iterator[str]:
         yield "\n".join(lines)
 
 
+def _items(wanted: Any, found: Any, place: str) -> str | None:
+    if found is None:
+        return mismatch(wanted, [], f"{place}.items")
+    with suppress(ValueError, LookupError, TypeError):
+        if envelope := CONTEXT_ENVELOPE.search(found):
+            return mismatch(wanted, json.loads(envelope[1])["items"], f"{place}.items")
+    return f"{place} should be a prepared context, and is {shown(found)}"
+
+
 def _holder(fragment: Any, found: Any) -> str | None:
     return next((text for text in _readings(found) if contains(text, str(fragment))), None)
 
@@ -113,6 +128,7 @@ _OPERATORS: dict[str, tuple[Callable[[Any, Any, str], str | None], type]] = {
     "$any_order": (_any_order, list),
     "$includes": (_includes, list),
     "$first": (_first, object),
+    "$items": (_items, object),
     "$length": (_length, int),
     "$between": (_between, list),
     "$holds": (_holds, list),

@@ -7,9 +7,9 @@ from harness.catalog.actions.action import Action
 from harness.catalog.actions.memory import Forget, Neighbour, Remember, Replacement, Revise, StaleWrite
 from harness.catalog.actions.server import Restart
 from harness.catalog.documents.yaml_text import Location
-from harness.catalog.fields import MAX_MEMORY_BYTES
+from harness.catalog.fields import MAX_MEMORY_BYTES, composed
 from harness.catalog.lint.fragments import Fragments
-from harness.catalog.matching import composed, contains
+from harness.catalog.matching import contains
 from harness.catalog.wording import listed, quoted
 from harness.catalog.workload import Workload
 

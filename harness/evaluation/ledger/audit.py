@@ -36,7 +36,7 @@ class Audit:
             self.ledger.see(entry, own)
         if not replay.memory_before.entries:
             self.ledger.closed.add(own)
-        if replay.environment.shared_server is False:
+        if replay.environment.extracts_unasked is not None and replay.environment.shared_server is False:
             self._journals[own] = Journal(not self._extracts_unasked)
 
     def follow(self, calls: Iterable[Exchange]) -> None:

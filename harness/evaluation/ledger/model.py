@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from harness.catalog.matching import composed
+from harness.catalog.fields import composed
 from harness.catalog.wording import difference, quoted
 from harness.evidence.replay import AnyMemoryEntry, Exchange, MemoryEntry, Target
 

@@ -16,11 +16,11 @@ from harness.catalog.actions.memory import (
     Tag,
     UndoMerge,
 )
-from harness.catalog.matching import composed
+from harness.catalog.fields import composed
 from harness.evidence.replay import MemoryEntry
 from harness.execution.actions.performer import NoTarget, Performer
 from harness.system.answers import Answer, Captured, Changed, Flushed, Restored, RevisionRef
-from harness.system.client import Json, memory_path
+from harness.system.client import Json, ServerError, memory_path
 
 
 def remember(action: Remember, by: Performer) -> None:
@@ -46,17 +46,17 @@ def flush(action: Flush, by: Performer) -> None:
 
 
 def _flush(by: Performer, up_to: int | None) -> None:
-    """Flushes at least once. Stops early if the cursor does not move, which the ledger reports."""
+    """Each flush takes one window of Sources. `up_to` is a position, or None for the journal's end."""
     cursor = -1
     while True:
         flushed = by.write(Flushed, "POST", "/v1/memory/flush", {"scope_id": by.scope.id})
-        earlier, cursor = cursor, flushed.current_cursor
-        if (
-            not flushed.remaining_work
-            or cursor <= earlier
-            or cursor >= (flushed.high_watermark if up_to is None else up_to)
-        ):
+        if not flushed.remaining_work or flushed.current_cursor >= (flushed.high_watermark if up_to is None else up_to):
             return
+        if flushed.current_cursor <= cursor:
+            raise ServerError(
+                f"POST {by.scope.client.url}/v1/memory/flush has work left, and stays at Source {cursor}."
+            )
+        cursor = flushed.current_cursor
 
 
 def revise(action: Revise, by: Performer) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from harness.catalog.actions.action import Action
 from harness.catalog.actions.values import OWN_SCOPE, Kept
-from harness.catalog.matching import composed
+from harness.catalog.fields import composed
 from harness.evidence.replay import MemoryEntry, RestartRecord
 from harness.execution.gateway import Gateway, is_outdated
 from harness.execution.scope import Scope

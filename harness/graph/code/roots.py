@@ -33,7 +33,8 @@ def execute(*used: str) -> Code:
     """Runs a workload and stores its replay, with the sandboxes and databases that are `used`."""
     return Code(
         ("catalog/loading.py", "hosts/dialects.py", "execution/executors/executor.py", "evidence/store.py"),
-        without=_unused(used),
+        # Only `until` matches fragments in a run, and the evaluator matches its last answer again.
+        without=(*_unused(used), "catalog/matching.py"),
     )
 
 
