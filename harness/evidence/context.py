@@ -1,6 +1,5 @@
 """The items inside a prepared context, without its preamble, envelope or citations."""
 
-
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError
 
 from harness.catalog.actions.patterns import CONTEXT_ENVELOPE

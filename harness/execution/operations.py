@@ -54,7 +54,9 @@ _OPERATIONS: dict[str, Operation] = {
 def operation_of(method: str, path: str, sent: Any = None) -> Operation:
     """A call that is not known to leave the journal alone is taken to add Sources."""
     call, sent = f"{method} {_route(path)}", sent if isinstance(sent, dict) else {}
-    operation = next((each for pattern, each in _OPERATIONS.items() if re.fullmatch(pattern, call)), "add_sources")
+    operation: Operation = next(
+        (each for pattern, each in _OPERATIONS.items() if re.fullmatch(pattern, call)), "add_sources"
+    )
     if operation == "write_artifact" and sent.get("family") == "atomic-memory":
         return "remember"
     return "undo_merge" if operation == "restore" and sent.get("operation") == "undo_merge" else operation

@@ -55,12 +55,12 @@ class Audit:
     def read(self, when: str, entries: Iterable[AnyMemoryEntry], scope: str) -> None:
         """Compares a listing of all of a Scope's Memory."""
         unlisted = {name: memory for name, memory in self.ledger.memories.items() if memory.scope == scope}
-        problems = {}
+        problems: dict[str, list[str]] = {}
         for entry in entries:
             if not unlisted.pop(entry.id, None) and scope in self.ledger.closed:
                 self.of_strays.append(f"Memory holds an entry that no write made: {quoted(entry.text)}.")
             else:
-                problems |= dict.fromkeys([entry.id], _breaches(partial(self.ledger.see, entry, scope)))
+                problems[entry.id] = _breaches(partial(self.ledger.see, entry, scope))
         for name, memory in unlisted.items():
             problems[name] = [f"Memory does not list {memory.label}, though PowerContext acknowledged it."]
         for name, found in problems.items():

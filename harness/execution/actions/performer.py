@@ -54,7 +54,7 @@ class Performer:
         return found[0]
 
     def etag_of(self, path: str) -> str:
-        return self.scope.client.send("GET", path).headers.get("etag", "")
+        return str(self.scope.client.send("GET", path).headers.get("etag", ""))
 
     def write[Shape: Answer](
         self, shape: type[Shape], method: str, path: str, body: Json, headers: Mapping[str, str] | None = None
