@@ -198,5 +198,9 @@ def scripted_generation(base_url: str) -> dict[str, str]:
     return {GENERATION_MODEL: f"openai-chat:{SCRIPTED}", GENERATION_BASE_URL: base_url}
 
 
+def default_jobs() -> int:
+    return min(2 * usable_cores(), 8)
+
+
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -6,13 +6,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from harness.analysis.outcome import Outcome
 from harness.cli.selection import add_run_options, policy_of, selection_of
+from harness.cli.terminal import Terminal
 from harness.errors import HarnessError
 
 if TYPE_CHECKING:
-    from harness.analysis.outcome import Outcome
     from harness.analysis.trials import TrialsResult
-    from harness.cli.terminal import Terminal
     from harness.commands.acceptance import AcceptanceResult
 
 
@@ -21,7 +21,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--watch", action="store_true", help="stay running, and redo what each edit makes stale")
 
 
-def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+def run(options: argparse.Namespace, terminal: Terminal) -> int:
     from harness.commands.acceptance import run_acceptance
 
     selection, policy = selection_of(options, terminal), policy_of(options)
@@ -39,7 +39,7 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
     return 0
 
 
-def _show_result(result: "AcceptanceResult", output: Path, terminal: "Terminal") -> int:
+def _show_result(result: "AcceptanceResult", output: Path, terminal: Terminal) -> int:
     _show(result.outcomes, result.trials, output, terminal)
     if result.comparison:
         from harness.cli.compare import show_comparison
@@ -48,7 +48,7 @@ def _show_result(result: "AcceptanceResult", output: Path, terminal: "Terminal")
     return result.exit_code
 
 
-def _show(outcomes: "Sequence[Outcome]", trials: "TrialsResult | None", output: Path, terminal: "Terminal") -> None:
+def _show(outcomes: Sequence[Outcome], trials: "TrialsResult | None", output: Path, terminal: Terminal) -> None:
     from harness.graph.summary import INDEX
 
     if trials is None:

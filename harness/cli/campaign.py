@@ -4,10 +4,10 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.cli.options import add_agent_options, add_build_option, add_command, positive
+from harness.cli.options import add_command, add_condition_options, positive
+from harness.cli.terminal import Terminal
 
 if TYPE_CHECKING:
-    from harness.cli.terminal import Terminal
     from harness.commands.campaign import Campaigns
 
 _RUNS_SHOWN = 50
@@ -30,10 +30,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     create = action("create", _create, "check a plan and store it as a campaign", "plan")
     add = create.add_argument
     add("--database", type=str.lower, default=config.default_database, help="the target's (default: %(default)s)")
-    add_build_option(create)
-    add_agent_options(create)
-    add("--stock", action="store_true", help="start the server and each agent plainly, which is much slower")
-    add("--task-env", action="append", default=[], metavar="NAME", help="let tasks read this variable; repeatable")
+    add_condition_options(create)
 
     add = action("run", _schedule, "run the scheduler for every campaign in the store").add_argument
     add("--until-done", action="store_true", help="exit once every campaign is analysed: 1 on rejections, 3 on errors")
@@ -55,17 +52,17 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     action("openclaw", _openclaw, "copy the patrol skill into OpenClaw's workspace", "workspace")
 
 
-def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+def run(options: argparse.Namespace, terminal: Terminal) -> int:
     return int(options.action(options, terminal) or 0)
 
 
-def _campaigns(options: argparse.Namespace, terminal: "Terminal") -> "Campaigns":
+def _campaigns(options: argparse.Namespace, terminal: Terminal) -> "Campaigns":
     from harness.commands.campaign import Campaigns
 
     return Campaigns(options.config, terminal.redactor, options.store, options.output, options.manifest)
 
 
-def _create(options: argparse.Namespace, terminal: "Terminal") -> None:
+def _create(options: argparse.Namespace, terminal: Terminal) -> None:
     from harness.campaign.plan import written_duration
 
     plan = _campaigns(options, terminal).create(
@@ -84,13 +81,13 @@ def _create(options: argparse.Namespace, terminal: "Terminal") -> None:
     )
 
 
-def _schedule(options: argparse.Namespace, terminal: "Terminal") -> int:
+def _schedule(options: argparse.Namespace, terminal: Terminal) -> int:
     return _campaigns(options, terminal).run(
         terminal.announce, jobs=options.jobs, until_done=options.until_done, cluster=options.scheduler
     )
 
 
-def _status(options: argparse.Namespace, terminal: "Terminal") -> None:
+def _status(options: argparse.Namespace, terminal: Terminal) -> None:
     import json
 
     from harness.campaign.plan import written_duration
@@ -118,7 +115,7 @@ def _status(options: argparse.Namespace, terminal: "Terminal") -> None:
     return None
 
 
-def _list(options: argparse.Namespace, terminal: "Terminal") -> None:
+def _list(options: argparse.Namespace, terminal: Terminal) -> None:
     from harness.campaign.store.campaign import timestamp
 
     rows = _campaigns(options, terminal).all()
@@ -126,22 +123,22 @@ def _list(options: argparse.Namespace, terminal: "Terminal") -> None:
     terminal.table([("CAMPAIGN", "STATUS", "STARTED", "SERVER"), *listed])
 
 
-def _cancel(options: argparse.Namespace, terminal: "Terminal") -> None:
+def _cancel(options: argparse.Namespace, terminal: Terminal) -> None:
     _campaigns(options, terminal).cancel(options.id)
     terminal.announce(f"Cancelled {options.id}. Runs under way may finish.")
 
 
-def _report(options: argparse.Namespace, terminal: "Terminal") -> None:
+def _report(options: argparse.Namespace, terminal: Terminal) -> None:
     report = _campaigns(options, terminal).report(options.id)
     terminal.announce(f"Report: {report} and {report.with_suffix('.html')}")
 
 
-def _analyse(options: argparse.Namespace, terminal: "Terminal") -> None:
+def _analyse(options: argparse.Namespace, terminal: Terminal) -> None:
     _campaigns(options, terminal).analyse_again(options.id)
     terminal.announce(f"Queued the analysis of {options.id}. `campaign run` carries it out.")
 
 
-def _compare(options: argparse.Namespace, terminal: "Terminal") -> int:
+def _compare(options: argparse.Namespace, terminal: Terminal) -> int:
     comparison = _campaigns(options, terminal).compare(options.baseline, options.candidate)
     terminal.table(comparison.table)
     for note in comparison.notes:
@@ -149,16 +146,16 @@ def _compare(options: argparse.Namespace, terminal: "Terminal") -> int:
     return comparison.exit_code
 
 
-def _serve(options: argparse.Namespace, terminal: "Terminal") -> None:
+def _serve(options: argparse.Namespace, terminal: Terminal) -> None:
     _campaigns(options, terminal).serve(options.host, options.port, terminal.announce)
 
 
-def _explore(options: argparse.Namespace, terminal: "Terminal") -> None:
+def _explore(options: argparse.Namespace, terminal: Terminal) -> None:
     number = _campaigns(options, terminal).explore(options.id, options.persona, options.goal)
     terminal.announce(f"Opened session {number}. The next patrol takes it up, or any client of the patrol API can.")
 
 
-def _openclaw(options: argparse.Namespace, terminal: "Terminal") -> None:
+def _openclaw(options: argparse.Namespace, terminal: Terminal) -> None:
     import shlex
 
     from harness.campaign.exploration.skill import install_skill

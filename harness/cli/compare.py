@@ -4,11 +4,11 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from harness.cli.terminal import Terminal
 from harness.errors import InputError
 
 if TYPE_CHECKING:
     from harness.analysis.changes import Comparison, Summary
-    from harness.cli.terminal import Terminal
 
 _MOST_FINDINGS = 30
 
@@ -26,17 +26,17 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.commands.compare import CompareRequest, compare_runs
+def run(options: argparse.Namespace, terminal: Terminal) -> int:
+    from harness.commands.compare import compare_runs
 
-    comparison = compare_runs(CompareRequest(options.before, options.after, options.output, options.config), terminal)
+    comparison = compare_runs(options.before, options.after, options.output, options.config, terminal)
     show_comparison(comparison, options.output, terminal)
     if comparison.counts["not comparable"] == len(comparison.workloads):
         raise InputError("Nothing could be compared.")
     return comparison.exit_code
 
 
-def show_comparison(comparison: "Comparison", output: Path, terminal: "Terminal") -> None:
+def show_comparison(comparison: "Comparison", output: Path, terminal: Terminal) -> None:
     terminal.announce(f"\nBefore: {comparison.before.label}\nAfter:  {comparison.after.label}")
     rows = [("WORKLOAD", "DATABASE", "CHANGE", "BEFORE", "AFTER", "")]
     for each in comparison.workloads:

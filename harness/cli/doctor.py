@@ -1,20 +1,17 @@
 """`doctor`: tries what a run needs, and prints the fix for whatever is missing. It runs no workload."""
 
 import argparse
-from typing import TYPE_CHECKING
 
 from harness.cli.options import add_build_option
+from harness.cli.terminal import Terminal
 from harness.errors import SetupError
-
-if TYPE_CHECKING:
-    from harness.cli.terminal import Terminal
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     add_build_option(parser)
 
 
-def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+def run(options: argparse.Namespace, terminal: Terminal) -> int:
     from harness.commands.doctor import can_run_acceptance, diagnose
     from harness.execution.conditions import Conditions
 

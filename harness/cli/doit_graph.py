@@ -13,16 +13,17 @@ from doit.cmdparse import CmdParseError
 from doit.control import TaskControl
 from doit.exceptions import InvalidCommand
 
+from harness.analysis.outcome import exit_code
 from harness.cli import acceptance
 from harness.cli.doit_plugin import own_arguments
 from harness.cli.main import main
 from harness.cli.options import positive
 from harness.cli.selection import add_selection_options, policy_of, selection_of
+from harness.cli.terminal import Terminal
 from harness.config import Config
 from harness.errors import InputError
 
 if TYPE_CHECKING:
-    from harness.cli.terminal import Terminal
     from harness.graph.rules import Rule
 
 
@@ -66,7 +67,7 @@ class _OverTheGraph(DoitCmdBase):  # type: ignore[misc]
         options, self._for_doit = parser.parse_known_args(arguments)
         return options
 
-    def _run(self, options: argparse.Namespace, terminal: "Terminal") -> int:
+    def _run(self, options: argparse.Namespace, terminal: Terminal) -> int:
         from harness.commands.tasks import every_rule, find_rules
         from harness.graph.targets import BASELINE, DREAM, PAIRED
         from harness.graph.update import locked
@@ -150,10 +151,9 @@ class RunTasks(Command):  # type: ignore[misc]
         add("-v", "--verbosity", choices=["0", "1", "2"], help="changes nothing, as a run's output is in its files")
         return parser.parse_intermixed_args(arguments)
 
-    def _run(self, options: argparse.Namespace, terminal: "Terminal") -> int:
+    def _run(self, options: argparse.Namespace, terminal: Terminal) -> int:
         if not options.tasks:
             return acceptance.run(options, terminal)
-        from harness.analysis.outcome import exit_code
         from harness.commands.tasks import run_tasks
 
         if options.watch or options.baseline is not None:

@@ -5,10 +5,11 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from harness.analysis.outcome import exit_code
 from harness.cli.options import add_build_option, add_command
+from harness.cli.terminal import Terminal
 
 if TYPE_CHECKING:
-    from harness.cli.terminal import Terminal
     from harness.commands.dream import Dreams
     from harness.dream.experiments.decision import ExperimentResult
 
@@ -65,12 +66,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     action("purge", _purge, "erase the kept proposals that are past their retention")
 
 
-def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+def run(options: argparse.Namespace, terminal: Terminal) -> int:
     return int(options.act(options, terminal))
 
 
-def _run_fixtures(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.analysis.outcome import exit_code
+def _run_fixtures(options: argparse.Namespace, terminal: Terminal) -> int:
     from harness.evidence.files import REPORT
 
     outcomes = _dreams(options, terminal).record(
@@ -80,7 +80,7 @@ def _run_fixtures(options: argparse.Namespace, terminal: "Terminal") -> int:
     return exit_code(outcomes)
 
 
-def _replay(options: argparse.Namespace, terminal: "Terminal") -> int:
+def _replay(options: argparse.Namespace, terminal: Terminal) -> int:
     from harness.commands.bundles import replay_decisions
     from harness.dream.bundles.replay import KEY
 
@@ -90,14 +90,14 @@ def _replay(options: argparse.Namespace, terminal: "Terminal") -> int:
     return 0
 
 
-def _coverage(options: argparse.Namespace, terminal: "Terminal") -> int:
+def _coverage(options: argparse.Namespace, terminal: Terminal) -> int:
     from harness.commands.bundles import replay_coverage
 
     terminal.announce(json.dumps(replay_coverage(options.bundle), indent=2))
     return 0
 
 
-def _experiment(options: argparse.Namespace, terminal: "Terminal") -> int:
+def _experiment(options: argparse.Namespace, terminal: Terminal) -> int:
     from harness.dream.experiments.registration import load_experiment
 
     experiment = load_experiment(options.experiment)
@@ -106,7 +106,7 @@ def _experiment(options: argparse.Namespace, terminal: "Terminal") -> int:
     )
 
 
-def _export(options: argparse.Namespace, terminal: "Terminal") -> int:
+def _export(options: argparse.Namespace, terminal: Terminal) -> int:
     from harness.dream.experiments.registration import load_experiment
 
     experiment = load_experiment(options.experiment)
@@ -119,7 +119,7 @@ def _export(options: argparse.Namespace, terminal: "Terminal") -> int:
     return 0
 
 
-def _import(options: argparse.Namespace, terminal: "Terminal") -> int:
+def _import(options: argparse.Namespace, terminal: Terminal) -> int:
     from harness.dream.experiments.registration import load_experiment
 
     experiment = load_experiment(options.experiment)
@@ -127,11 +127,11 @@ def _import(options: argparse.Namespace, terminal: "Terminal") -> int:
     return _show_gate(comparison, experiment.folder(options.output), terminal)
 
 
-def _purge(options: argparse.Namespace, terminal: "Terminal") -> int:
+def _purge(options: argparse.Namespace, terminal: Terminal) -> int:
     return 0 if _dreams(options, terminal).purge() else 3
 
 
-def _show_gate(comparison: "ExperimentResult", folder: Path, terminal: "Terminal") -> int:
+def _show_gate(comparison: "ExperimentResult", folder: Path, terminal: Terminal) -> int:
     from harness.dream.reporting import PAGE, caveats, workload_table
 
     gate = comparison.gate
@@ -146,7 +146,7 @@ def _show_gate(comparison: "ExperimentResult", folder: Path, terminal: "Terminal
     return 1 if comparison.stopped or comparison.violations else 0
 
 
-def _dreams(options: argparse.Namespace, terminal: "Terminal") -> "Dreams":
+def _dreams(options: argparse.Namespace, terminal: Terminal) -> "Dreams":
     from harness.commands.dream import Dreams
 
     return Dreams(options.output, options.config, terminal.redactor, terminal, getattr(options, "powercontext", None))

@@ -1,14 +1,11 @@
 """`list`: shows the catalog."""
 
 import argparse
-from typing import TYPE_CHECKING
 
 from harness.catalog.wording import counted
 from harness.cli.authoring import add_catalog_option, named_catalog
+from harness.cli.terminal import Terminal
 from harness.config import SCRIPTED
-
-if TYPE_CHECKING:
-    from harness.cli.terminal import Terminal
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +14,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--category", action="append", default=[], help="show a category; repeatable (default: all)")
 
 
-def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+def run(options: argparse.Namespace, terminal: Terminal) -> int:
     from harness.catalog.documents.yaml_text import opening_comment
     from harness.commands.authoring import list_workloads
 

@@ -2,12 +2,9 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from harness.cli.authoring import command_for
-
-if TYPE_CHECKING:
-    from harness.cli.terminal import Terminal
+from harness.cli.terminal import Terminal
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +19,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+def run(options: argparse.Namespace, terminal: Terminal) -> int:
     from harness.commands.authoring import new_workload
 
     folder, name = options.manifest, options.id

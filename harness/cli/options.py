@@ -18,7 +18,9 @@ def add_build_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--powercontext", metavar=BUILD, help="the build to test (default: the pinned release)")
 
 
-def add_agent_options(parser: argparse.ArgumentParser) -> None:
+def add_condition_options(parser: argparse.ArgumentParser) -> None:
+    """Those that say what a run is made with, for one command or a whole campaign."""
+    add_build_option(parser)
     add = parser.add_argument
     add(
         "--scripted-model",
@@ -32,9 +34,18 @@ def add_agent_options(parser: argparse.ArgumentParser) -> None:
         default="auto",
         help="default: bubblewrap wherever it will do",
     )
+    add("--stock", action="store_true", help="start each server and agent plainly, which is much slower")
+    add(
+        "--task-env",
+        action="append",
+        type=_variable_name,
+        default=[],
+        metavar="NAME",
+        help="let tasks read this variable; repeatable",
+    )
 
 
-def variable_name(text: str) -> str:
+def _variable_name(text: str) -> str:
     if not re.fullmatch(r"[\w.-]+", text):  # the text is not repeated, since it may hold a key
         raise argparse.ArgumentTypeError("takes the name of one variable, without '$' or a value. Repeat it for each")
     return text

@@ -1,12 +1,9 @@
 """`paired`: runs each workload with PowerContext off and on, and reports the difference."""
 
 import argparse
-from typing import TYPE_CHECKING
 
 from harness.cli.selection import add_run_options, policy_of, selection_of
-
-if TYPE_CHECKING:
-    from harness.cli.terminal import Terminal
+from harness.cli.terminal import Terminal
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +11,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", choices=("bub",), default="bub", help="the agent (default: %(default)s)")
 
 
-def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+def run(options: argparse.Namespace, terminal: Terminal) -> int:
     from harness.commands.paired import run_paired
     from harness.graph.summary import INDEX
     from harness.graph.targets import PAIRED
@@ -30,7 +27,8 @@ def run(options: argparse.Namespace, terminal: "Terminal") -> int:
         lines = [(f"{each.database}/{each.workload}{each.attempt.suffix}", each.headline) for each in broken]
         terminal.results([("NOT SCORED", "WHY"), *lines])
     overall = result.overall
-    terminal.announce(f"\nOff: {overall.off}\nOn:  {overall.on}\nOn less off, by workload: {overall.difference}")
+    terminal.announce(f"\nOff: {overall.off}\nOn:  {overall.on}")
+    terminal.announce(f"Gain with PowerContext, by workload: {overall.difference}")
     terminal.announce(
         f"{result.conclusion}\n\n{len(outcomes)} runs {terminal.effort(outcomes)}. Report: {output / INDEX}"
     )

@@ -1,20 +1,17 @@
 """`pin`: updates the checksums of local Harbor tasks in their manifests."""
 
 import argparse
-from typing import TYPE_CHECKING
 
 from harness.catalog.wording import counted
 from harness.cli.authoring import add_catalog_option, named_catalog
-
-if TYPE_CHECKING:
-    from harness.cli.terminal import Terminal
+from harness.cli.terminal import Terminal
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     add_catalog_option(parser)
 
 
-def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+def run(options: argparse.Namespace, terminal: Terminal) -> int:
     from harness.commands.authoring import pin_tasks
 
     pins = pin_tasks(named_catalog(options))

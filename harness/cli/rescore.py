@@ -2,10 +2,8 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from harness.cli.terminal import Terminal
+from harness.cli.terminal import Terminal
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -21,10 +19,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--manifest", type=Path, metavar="FILE|DIR", help="take the expectations from here")
 
 
-def run(options: argparse.Namespace, terminal: "Terminal") -> int:
-    from harness.commands.rescore import RescoreRequest, rescore
+def run(options: argparse.Namespace, terminal: Terminal) -> int:
+    from harness.commands.rescore import rescore
     from harness.evidence.files import REPORT
 
-    rescored = rescore(RescoreRequest(options.source, options.output, options.manifest, options.config), terminal)
+    rescored = rescore(options.source, options.output, options.manifest, options.config, terminal)
     terminal.verdicts(rescored.outcomes, rescored.output / REPORT)
     return rescored.exit_code

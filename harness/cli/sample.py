@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.cli.authoring import command_for
+from harness.cli.terminal import Terminal
 from harness.errors import InputError, describe
 
 if TYPE_CHECKING:
     from harness.catalog.samplers.sampler import Sampler
-    from harness.cli.terminal import Terminal
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +17,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("arguments", nargs=argparse.REMAINDER, metavar="...", help="see `sample NAME --help`")
 
 
-def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+def run(options: argparse.Namespace, terminal: Terminal) -> int:
     from harness.commands.sample import find_sampler, write_samples
 
     kind = find_sampler(options.name)

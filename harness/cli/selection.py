@@ -5,11 +5,11 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from harness.cli.options import BUILD, add_agent_options, add_build_option, positive, variable_name
-from harness.config import Embeddings, default_catalog, usable_cores
+from harness.cli.options import BUILD, add_condition_options, positive
+from harness.cli.terminal import Terminal
+from harness.config import Embeddings, default_catalog, default_jobs
 
 if TYPE_CHECKING:
-    from harness.cli.terminal import Terminal
     from harness.commands.selection import Selection
     from harness.graph.update import Policy
 
@@ -41,8 +41,7 @@ def add_selection_options(parser: argparse.ArgumentParser, *, paired: bool = Fal
         metavar="DIR",
         help="default: %(default)s",
     )
-    add_build_option(parser)
-    add_agent_options(parser)
+    add_condition_options(parser)
     add(
         "--embeddings",
         type=str.lower,
@@ -50,15 +49,6 @@ def add_selection_options(parser: argparse.ArgumentParser, *, paired: bool = Fal
         help="give every server this embedding model (default: each workload's own)",
     )
     add("--scheduler", metavar="ADDRESS", help="execute on this Dask cluster")
-    add("--stock", action="store_true", help="start each server and agent plainly, which is much slower")
-    add(
-        "--task-env",
-        action="append",
-        type=variable_name,
-        default=[],
-        metavar="NAME",
-        help="let tasks read this variable; repeatable",
-    )
     add("--trials", type=_trials, default=1, metavar="N", help="run each workload N times (default: 1)")
 
 
@@ -76,12 +66,12 @@ def add_run_options(parser: argparse.ArgumentParser, *, paired: bool = False) ->
         "-n",
         "--jobs",
         type=positive,
-        default=min(2 * usable_cores(), 8),
+        default=default_jobs(),
         help="targets at once (default: %(default)s)",
     )
 
 
-def selection_of(options: argparse.Namespace, terminal: "Terminal") -> "Selection":
+def selection_of(options: argparse.Namespace, terminal: Terminal) -> "Selection":
     from harness.commands.selection import Selection
 
     same_names = {each.name: getattr(options, each.name) for each in fields(Selection) if each.name in options}

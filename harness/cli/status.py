@@ -1,17 +1,14 @@
 """`status`: what `acceptance` would do with the same options."""
 
 import argparse
-from typing import TYPE_CHECKING
 
 from harness.cli.selection import add_run_options, selection_of
-
-if TYPE_CHECKING:
-    from harness.cli.terminal import Terminal
+from harness.cli.terminal import Terminal
 
 add_options = add_run_options
 
 
-def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+def run(options: argparse.Namespace, terminal: Terminal) -> int:
     from harness.commands.status import target_statuses
 
     statuses = target_statuses(selection_of(options, terminal), force=options.force)

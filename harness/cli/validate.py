@@ -2,13 +2,11 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from harness.catalog.wording import counted
 from harness.cli.authoring import add_catalog_option, named_catalog
-
-if TYPE_CHECKING:
-    from harness.cli.terminal import Terminal
+from harness.cli.terminal import Terminal
+from harness.errors import InputError
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -16,9 +14,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--write-schemas", type=Path, metavar="DIR", help="write JSON Schemas for editors instead")
 
 
-def run(options: argparse.Namespace, terminal: "Terminal") -> int:
+def run(options: argparse.Namespace, terminal: Terminal) -> int:
     from harness.commands.authoring import validate, write_schemas
-    from harness.errors import InputError
 
     if options.write_schemas:
         terminal.announce("\n".join(f"Wrote {path}." for path in write_schemas(options.write_schemas)))

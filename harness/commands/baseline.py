@@ -13,10 +13,11 @@ from harness.evidence.files import HARBOR_JOBS, REPLAY, Stamp, read_stamp, write
 from harness.evidence.ownership import recorded_digests
 from harness.execution.executors.executor import Executor
 from harness.graph.chain import Chain
+from harness.graph.progress import Progress
 from harness.graph.stages import EXECUTE, STAGES
 from harness.graph.summary import comparison_files, summary_files, withdraw_summary, write_summary
 from harness.graph.targets import BASELINE, Target
-from harness.graph.update import Policy, Progress, chains_or_refuse, locked, update_targets
+from harness.graph.update import Policy, chains_or_refuse, locked, update_targets
 from harness.system.builds import resolve_build
 
 if TYPE_CHECKING:

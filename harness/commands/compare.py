@@ -14,7 +14,7 @@ from harness.evidence.files import EVALUATION, REPLAY, Stamp
 from harness.evidence.ownership import refuse_users_files
 from harness.evidence.redaction import Redactor
 from harness.graph.chain import Chain
-from harness.graph.progress import QUIET, Progress
+from harness.graph.progress import Progress
 from harness.graph.stages import EVALUATE
 from harness.graph.stamped import ensure_pages, ensure_result
 from harness.graph.summary import COMPARISON, COMPARISON_PAGES, comparison_files, withdraw_comparison
@@ -46,33 +46,19 @@ class StoredRuns:
         return digest_of([self.name, [(path.parent.name, file_sha256(path)) for path in files], [*self.errors.items()]])
 
 
-@dataclass(frozen=True)
-class CompareRequest:
-    """Each side is an output folder, a replay, or the name of a database under `output`."""
-
-    before: Path
-    after: Path
-    output: Path | None = None
-    config: Config = field(default_factory=Config.from_environment)
-
-
-def compare_runs(request: CompareRequest, progress: Progress = QUIET) -> Comparison:
-    """Writes the comparison's pages to the output folder. A regression is what `before` had and `after` has lost."""
-    config, output = request.config, request.output or request.config.default_output
+def compare_runs(before: Path, after: Path, output: Path, config: Config, progress: Progress) -> Comparison:
+    """Writes the comparison's pages to `output`. A regression is what `before` had and `after` has lost."""
     with withdrawing_on_failure(output, withdraw_comparison):
-        before, after = (
-            _runs_in(
-                output / name if (name := str(source).lower()) in DATABASES and not source.exists() else source,
-                request.config,
-            )
-            for source in (request.before, request.after)
-        )
+        old, new = (_runs_in(source, output, config) for source in (before, after))
     with locked(output, progress):
         refuse_users_files(comparison_files(output), advice=OTHER_OUTPUT)
-        return write_comparison(output, before, after, config, Redactor.from_environment(config.given_variables))
+        return write_comparison(output, old, new, config, Redactor.from_environment(config.given_variables))
 
 
-def _runs_in(source: Path, config: Config) -> StoredRuns:
+def _runs_in(source: Path, output: Path, config: Config) -> StoredRuns:
+    """`source` is an output folder, a replay, or the name of a database under `output`."""
+    if (database := str(source).lower()) in DATABASES and not source.exists():
+        source = output / database
     if not source.exists():
         raise InputError(f"{source}: no such file or folder. Name an output folder, or one database's folder in it.")
     replays = (

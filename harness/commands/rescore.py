@@ -22,7 +22,7 @@ from harness.evidence.store import keep_earlier_replay
 from harness.execution.judge import Judge
 from harness.execution.run_secrets import refuse_collisions
 from harness.graph.chain import Chain
-from harness.graph.progress import QUIET, Progress
+from harness.graph.progress import Progress
 from harness.graph.reasons import what_changed
 from harness.graph.stages import EVALUATE
 from harness.graph.summary import summary_files, withdraw_summary, write_summary
@@ -35,16 +35,6 @@ from harness.plumbing.cores import on_every_core
 
 
 @dataclass(frozen=True)
-class RescoreRequest:
-    source: Path | None = None
-    """A replay, or a folder of them. The default is the output folder."""
-    output: Path | None = None
-    """Where the reports go. The default is beside each replay."""
-    manifest: Path | None = None
-    config: Config = field(default_factory=Config.from_environment)
-
-
-@dataclass(frozen=True)
 class Rescored:
     output: Path
     outcomes: list[Outcome]
@@ -54,15 +44,16 @@ class Rescored:
         return exit_code(self.outcomes)
 
 
-def rescore(request: RescoreRequest, progress: Progress = QUIET) -> Rescored:
-    """Brings the reports of stored replays up to date."""
-    output, manifest, config = request.output, request.manifest, request.config
-    source = request.source or (output if output and output.exists() else config.default_output)
+def rescore(
+    source: Path | None, output: Path | None, manifest: Path | None, config: Config, progress: Progress
+) -> Rescored:
+    """Brings the reports of a replay, or of a folder of them, up to date. Without `output`, they go beside each."""
+    source = source or (output if output and output.exists() else config.default_output)
     if source.is_file():
         output = output or (source.parent if source.name == REPLAY else config.default_output / RESCORED / source.stem)
         return Rescored(output, [_rescore_file(source, output, manifest, config, progress)])
     with withdrawing_on_failure(output, withdraw_summary) if output else nullcontext():
-        replays = _replays_in(source, request.config)
+        replays = _replays_in(source, config)
     output = output or (source if replays[0].name == REPLAY else config.default_output / RESCORED)
     scorer = _Scorer(config, manifest, _output_root(output), follows_catalog=True)
     with locked(scorer.root, progress):

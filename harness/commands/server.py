@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from harness.config import DATABASES, Config
-from harness.errors import InputError, suggest
+from harness.config import Config
 from harness.execution.conditions import Conditions
 from harness.execution.executors.local import LocalExecutor
+from harness.graph.targets import known_database
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,6 @@ def server_executor(powercontext: str | None, config: Config) -> LocalExecutor:
 @contextmanager
 def server_of(executor: LocalExecutor, database: str | None) -> Iterator[PrivateServer]:
     """A new server from the executor, for as long as the block lasts."""
-    database = database or executor.conditions.config.default_database
-    if database not in DATABASES:
-        raise InputError(f"There is no database '{database}'. {suggest(database, list(DATABASES))}")
+    database = known_database(database or executor.conditions.config.default_database)
     with executor.servers.for_one_run(database) as lent:
         yield PrivateServer(lent.server.client.url, lent.server.client.token or "", lent.server.version)

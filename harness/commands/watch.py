@@ -12,8 +12,9 @@ from harness.commands.selection import Selection
 from harness.errors import HarnessError
 from harness.execution.executors.executor import Executor, open_executor
 from harness.graph.inputs import inputs_and_code
+from harness.graph.progress import Progress
 from harness.graph.targets import Target
-from harness.graph.update import Policy, Progress
+from harness.graph.update import Policy
 from harness.system.builds import PLUGIN_FOLDER, Build, Checkout
 
 _QUIET_MILLISECONDS = 30  # an editor's save is several events

@@ -14,8 +14,9 @@ from harness.evidence.files import Stamp
 from harness.execution.conditions import Conditions
 from harness.graph.code import roots
 from harness.graph.inputs import server_inputs, why_forced
+from harness.graph.progress import Progress
 from harness.graph.rules import Rule, Stage
-from harness.graph.update import Progress, locked
+from harness.graph.update import locked
 from harness.plumbing.cache import Announce
 
 DREAM_DATABASES = ["sqlite", "seekdb"]

@@ -114,7 +114,8 @@ class Chain[T: AnyTarget]:
         return STAGES.index(stage) <= STAGES.index(self.goal)
 
     def _replay(self, *, with_judgements: bool) -> "Replay":
-        from harness.graph.scoring import read_replay, with_stored_judgements
+        from harness.evidence.reading import read_replay
+        from harness.graph.scoring import with_stored_judgements
 
         target, rule = self.target, self.rules[EXECUTE]
         replay = target.replay if isinstance(target, StoredTarget) else read_replay(rule.path).replay

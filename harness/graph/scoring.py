@@ -8,7 +8,6 @@ from harness.evaluation.arms import evaluate_arm
 from harness.evaluation.evaluator import evaluate
 from harness.evaluation.result import Evaluation
 from harness.evidence.files import EVALUATION, JUDGEMENTS, Stamp, read_stamp, write_json
-from harness.evidence.reading import read_replay as read_replay
 from harness.evidence.replay import Judgement, Replay
 from harness.execution.judge import as_judged_by, with_judgements
 from harness.hosts.dialects import lowered

@@ -119,6 +119,12 @@ def _is_another_commands(folder: Path, *, in_output: bool) -> bool:
     return in_output and folder.name not in DATABASES and any((folder / name).is_dir() for name in DATABASES)
 
 
+def known_database(name: str) -> str:
+    if name not in DATABASES:
+        raise InputError(f"The database '{name}' is not known. {suggest(name, list(DATABASES))}")
+    return name
+
+
 def make_targets(
     workloads: Sequence[Workload],
     databases: Sequence[str],
@@ -129,10 +135,7 @@ def make_targets(
     trials: int = 1,
     paired: bool = False,
 ) -> list[Target]:
-    databases = list(dict.fromkeys(databases))
-    for database in databases:
-        if database not in DATABASES:
-            raise InputError(f"The database '{database}' is not known. {suggest(database, list(DATABASES))}")
+    databases = list(dict.fromkeys(map(known_database, databases)))
     for workload in workloads:
         _check_kind(workload, paired)
     folder = output / PAIRED if paired else output

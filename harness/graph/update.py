@@ -9,14 +9,14 @@ from typing import Any
 
 from harness import extensions
 from harness.analysis.outcome import Outcome
-from harness.config import usable_cores
+from harness.config import default_jobs
 from harness.errors import describe
 from harness.evidence.ownership import ANY_NEW_FILE, UsersFiles, refuse_users_files
 from harness.execution.executors.executor import Executor, open_executor
 from harness.execution.run_secrets import refuse_collisions
 from harness.graph.chain import Chain
 from harness.graph.inputs import inputs_and_code
-from harness.graph.progress import Progress as Progress
+from harness.graph.progress import Progress
 from harness.graph.rules import Rule, Stage
 from harness.graph.stages import EVALUATE, EXECUTE, JUDGE, RENDER
 from harness.graph.summary import summary_files, withdraw_summary
@@ -31,7 +31,7 @@ _VERBS = {EXECUTE: "executing", JUDGE: "judging", EVALUATE: "evaluating", RENDER
 class Policy:
     """How stale targets are run. None of it changes a verdict."""
 
-    jobs: int = min(2 * usable_cores(), 8)
+    jobs: int = default_jobs()
     force: bool = False
     fail_fast: bool = False
 

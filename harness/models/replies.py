@@ -9,8 +9,7 @@ from typing import Any
 
 from harness.models import wire
 from harness.plumbing.local_http import Request, Response
-
-type Json = dict[str, Any]
+from harness.system.client import Json
 
 _QUOTED_CHARACTERS = 300
 _CUT_OFF = ("length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded")

@@ -177,7 +177,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from harness.config import Config
 from harness.evidence.redaction import Redactor
-from harness.graph.scoring import read_replay, score
+from harness.evidence.reading import read_replay
+from harness.graph.scoring import score
 from harness.hosts.dialects import lowered
 from harness.report.rendering import render_report
 

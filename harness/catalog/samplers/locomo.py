@@ -20,7 +20,7 @@ _SESSION = re.compile(r"session_(\d{1,6})")
 _TURN_ID = re.compile(r"D:?0*(\d+):0*(\d+)")
 
 
-class Turn(BaseModel):
+class LocomoTurn(BaseModel):
     dia_id: str
     speaker: Text
     text: str
@@ -38,7 +38,7 @@ class LocomoQuestion(BaseModel):
 
 class Conversation(BaseModel):
     id: Name = Field(alias="sample_id")
-    sessions: dict[str, list[Turn]] = Field(alias="conversation", min_length=1)
+    sessions: dict[str, list[LocomoTurn]] = Field(alias="conversation", min_length=1)
     questions: list[LocomoQuestion] = Field(alias="qa")
 
     @field_validator("sessions", mode="before")
@@ -50,7 +50,7 @@ class Conversation(BaseModel):
         return {key: value[key] for _, key in numbered}
 
     @cached_property
-    def turns(self) -> list[Turn]:
+    def turns(self) -> list[LocomoTurn]:
         return [turn for session in self.sessions.values() for turn in session]
 
     @cached_property
@@ -64,13 +64,13 @@ class Conversation(BaseModel):
         places = {name for turn in self.turns for name in (turn.dia_id, turn.dia_id.partition(":")[0])}
         return {*self.cases, *places, *(f"{self.id}:{place}" for place in places)}
 
-    def gold_turns(self, question: LocomoQuestion) -> Iterator[Turn]:
+    def gold_turns(self, question: LocomoQuestion) -> Iterator[LocomoTurn]:
         for session, turn in dict.fromkeys(_TURN_ID.findall(" ".join(question.evidence))):
             if found := self._turns_by_id.get(f"D{session}:{turn}"):
                 yield found
 
     @cached_property
-    def _turns_by_id(self) -> dict[str, Turn]:
+    def _turns_by_id(self) -> dict[str, LocomoTurn]:
         return {turn.dia_id: turn for turn in self.turns}
 
 

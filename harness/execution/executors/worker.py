@@ -13,10 +13,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from harness.catalog.workload import Spec
-from harness.config import Config, Embeddings, SandboxChoice
+from harness.config import Config
 from harness.errors import HarnessError, SetupError
 from harness.execution.conditions import Conditions, InputsOf
 from harness.execution.executors.local import LocalExecutor
@@ -24,6 +24,9 @@ from harness.execution.request import RunRequest
 from harness.hosts.dialects import lowered
 from harness.system.builds import Build, Checkout, GitCommit
 from harness.system.runtime import snapshot_checkout
+
+_CHOICES = ("scripted_agent", "sandbox", "stock", "embeddings", "task_env")
+"""The fields of `Conditions` that travel. A worker has its own settings and secrets."""
 
 _executors: dict[tuple[object, ...], LocalExecutor] = {}
 _in_use = Counter[tuple[object, ...]]()
@@ -42,11 +45,7 @@ class PackedRequest:
     shares_server: bool
     build: Build | None
     checkout: bytes | None
-    scripted_agent: bool
-    sandbox: SandboxChoice
-    stock: bool
-    embeddings: Embeddings | None
-    task_env: tuple[str, ...]
+    choices: dict[str, Any]
     inputs: dict[str, str]
     inputs_of: InputsOf
 
@@ -66,11 +65,7 @@ class PackedRequest:
             shares_server=request.shares_server,
             build=build,
             checkout=_packed_checkout(build) if isinstance(build, Checkout) else None,
-            scripted_agent=conditions.scripted_agent,
-            sandbox=conditions.sandbox,
-            stock=conditions.stock,
-            embeddings=conditions.embeddings,
-            task_env=conditions.task_env,
+            choices={name: getattr(conditions, name) for name in _CHOICES},
             inputs=inputs_of(conditions, workload, request.database),
             inputs_of=inputs_of,
         )
@@ -121,14 +116,7 @@ def _execute(packed: PackedRequest, claim: Callable[[], bool] | None, executor: 
 @contextmanager
 def _executor_for(packed: PackedRequest) -> Iterator[LocalExecutor]:
     """An executor stays warm until the worker ends, or another build takes its place while it is idle."""
-    key = (
-        packed.build and packed.build.identity,
-        packed.scripted_agent,
-        packed.sandbox,
-        packed.stock,
-        packed.task_env,
-        packed.embeddings,
-    )
+    key = (packed.build and packed.build.identity, *packed.choices.values())
     with _executors_lock:
         if key not in _executors:
             for idle in [other for other in _executors if not _in_use[other]]:
@@ -143,15 +131,7 @@ def _executor_for(packed: PackedRequest) -> Iterator[LocalExecutor]:
 
 
 def _new_executor(packed: PackedRequest) -> LocalExecutor:
-    conditions = Conditions.for_build(
-        packed.build,
-        Config.from_environment(),
-        scripted_agent=packed.scripted_agent,
-        sandbox=packed.sandbox,
-        stock=packed.stock,
-        embeddings=packed.embeddings,
-        task_env=packed.task_env,
-    )
+    conditions = Conditions.for_build(packed.build, Config.from_environment(), **packed.choices)
     executor = LocalExecutor(conditions, print)
     if isinstance(packed.build, Checkout) and packed.checkout:
         folder = unpack(packed.checkout, executor.supervisor.folder("checkout") / packed.build.folder.name)

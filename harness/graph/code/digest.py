@@ -70,7 +70,7 @@ def installed_versions() -> dict[str, str]:
     return versions
 
 
-class _Source(NamedTuple):
+class _ParsedFile(NamedTuple):
     digest: str
     imports: list[str]
     places: list[str]
@@ -78,7 +78,7 @@ class _Source(NamedTuple):
 
 
 @cache
-def _sources() -> dict[str, _Source]:
+def _sources() -> dict[str, _ParsedFile]:
     """Every file of the package, by its path there."""
     entries = walk(PACKAGE, lambda name: name.startswith(".") or name in ("__pycache__", "workloads"))
     parser = f"{sys.version_info[:2]} {file_sha256(PACKAGE / 'graph/code/parsing.py')}"
@@ -96,7 +96,7 @@ def _sources() -> dict[str, _Source]:
         with suppress(OSError):  # a cache may be read-only, and is not made until something is built
             store.parent.mkdir(exist_ok=True)
             store.write_text(json.dumps({parser: {key: known[key] for key in keys.values()}}))
-    return {path: _Source(*known[key]) for path, key in keys.items()}
+    return {path: _ParsedFile(*known[key]) for path, key in keys.items()}
 
 
 def _files_at(*places: str) -> set[str]:

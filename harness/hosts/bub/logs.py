@@ -21,7 +21,7 @@ class _Note(BaseModel):
     text: str
 
 
-class _Update(BaseModel):
+class _SessionUpdate(BaseModel):
     kind: str = Field(validation_alias=AliasPath("payload", "update", "sessionUpdate"))
     text: str = Field(default="", validation_alias=AliasPath("payload", "update", "content", "text"))
     call_id: str = Field(default="", validation_alias=AliasPath("payload", "update", "toolCallId"))
@@ -50,7 +50,7 @@ def read_step_logs(trial: Path, step: str | None, turn: int) -> StepLogs:
         return list(_lines(model, folder / name, *bounds)) if bounds else []
 
     contents = {name: (folder / name).read_bytes() for name in NATIVE_ACP_FILES if (folder / name).is_file()}
-    updates = of_turn(_Update, "acp-events.jsonl")
+    updates = of_turn(_SessionUpdate, "acp-events.jsonl")
     chunks = [update.text for update in updates if update.kind == "agent_message_chunk"]
     shell_calls = {update.call_id for update in updates if update.tool_kind in ("execute", "read")}
     first_notes = {note.kind: note.text for note in reversed(of_turn(_Note, "bub-notes.jsonl"))}
