@@ -14,11 +14,11 @@ from doit.control import TaskControl
 from doit.exceptions import InvalidCommand
 
 from harness.analysis.outcome import exit_code
-from harness.cli import acceptance
 from harness.cli.doit_plugin import own_arguments
 from harness.cli.main import main
 from harness.cli.options import positive
 from harness.cli.selection import add_selection_options, policy_of, selection_of
+from harness.cli.subcommands import acceptance
 from harness.cli.terminal import Terminal
 from harness.config import Config
 from harness.errors import InputError

@@ -15,7 +15,7 @@ from harness.config import Config
 from harness.errors import HarnessError, InputError, SetupError, describe
 from harness.plumbing.quick_imports import quicken_imports
 
-# Each names a module of this package with `add_options(parser)` and `run(options, terminal)`.
+# Each names a module of `subcommands` with `add_options(parser)` and `run(options, terminal)`.
 COMMANDS = {
     "acceptance": "run the selected workloads, redoing only what is stale",
     "rescore": "score stored replays again, without a server, an agent or a model",
@@ -80,7 +80,7 @@ def parse(arguments: Sequence[str], program: str, config: Config) -> argparse.Na
     for name, purpose in COMMANDS.items():
         command = add_command(commands.add_parser, name, purpose)
         if name in arguments[:1]:
-            module = import_module(f"harness.cli.{name}")
+            module = import_module(f"harness.cli.subcommands.{name}")
             command.set_defaults(config=config)
             module.add_options(command)
             command.set_defaults(run=module.run)

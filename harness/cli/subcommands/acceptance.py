@@ -42,7 +42,7 @@ def run(options: argparse.Namespace, terminal: Terminal) -> int:
 def _show_result(result: "AcceptanceResult", output: Path, terminal: Terminal) -> int:
     _show(result.outcomes, result.trials, output, terminal)
     if result.comparison:
-        from harness.cli.compare import show_comparison
+        from harness.cli.subcommands.compare import show_comparison
 
         show_comparison(result.comparison, output, terminal)
     return result.exit_code

@@ -1,0 +1,1 @@
+"""One small module for each command: its options, and how its result is printed."""
