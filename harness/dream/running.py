@@ -55,7 +55,7 @@ def _record(stale: dict[Rule[DreamTarget], str], announce: Announce) -> dict[str
     from harness.execution.executors.local import LocalExecutor
 
     conditions = next(iter(stale)).target.conditions
-    broke_the_build = set()
+    broke_the_build: set[str] = set()
 
     def record(target: DreamTarget) -> Bundle:
         with executor.servers.for_one_run(target.database) as provided:
