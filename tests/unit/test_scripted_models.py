@@ -7,7 +7,7 @@ import pytest
 from harness.config import Config
 from harness.hosts.registry import DEFAULT_HOST
 from harness.models.embeddings import embedding_model
-from harness.models.scripted import memory, topics
+from harness.models.scripted import agent, memory, topics
 from harness.models.scripted.statements import includes, kind_of, still_standing, supersedes
 
 HEADER = "channel=$acp|chat_id=7\n---Date: 2027-01-04T10:00:00Z---\n"
@@ -117,3 +117,18 @@ def test_too_many_topics_are_refused_rather_than_dropped():
     text = " ".join(f"About Room {n}: It is free." for n in range(21))
     with pytest.raises(ValueError, match="21 topics"):
         topics.probe({"evidence": [{"evidence_id": "e", "content": f'{{"content":"{text}"}}', "metadata": {}}]})
+
+
+@pytest.mark.parametrize(
+    ("injected", "question", "answer"),
+    [
+        ("", "Where is the kiln?", None),
+        ("", "Without looking it up, where is the kiln?", "I do not know."),
+        ("BEGIN_POWERCONTEXT_PREPARED_TEXT_V1\n## Memory\n>     In the yard.", "Where is the kiln?", "In the yard."),
+    ],
+)
+def test_the_agent_asks_only_when_it_knows_nothing_and_may(injected, question, answer):
+    messages = [{"role": "system", "content": injected}, {"role": "user", "content": HEADER + question}]
+    tools = [{"function": {"name": DEFAULT_HOST.style.context_tool}}]
+    reply = agent.reply({"messages": messages, "tools": tools}, DEFAULT_HOST.style)
+    assert (reply.get("content"), "tool_calls" in reply) == (answer, answer is None)
