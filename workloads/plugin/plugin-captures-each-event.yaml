@@ -6,14 +6,15 @@ execution: {model: scripted}
 sessions:
   - id: work
     turns:
-      # Six events. The checkpoint is at the fifth, so only the reply is left to the final flush.
+      # Eight events. The checkpoint is at the fifth, so the last command's result waits for the final flush.
       - input: |
           The depot is in Zürich.
           ```sh
           printf 'The red van carries %s.' flour
           printf 'The night shift needs %s.' lamps
+          printf 'The last load goes to %s.' Bergen
           ```
-        expected_memory: [The depot is in Zürich., The red van carries flour., The night shift needs lamps.]
+        expected_memory: [The depot is in Zürich., carries flour, needs lamps, goes to Bergen]
       # Two events each, and no checkpoint. Every turn numbers its events from 1, and none may be taken for a repeat.
       - input: Parcels leave at dawn.
         expected_memory: [Parcels leave at dawn.]
@@ -29,14 +30,16 @@ sessions:
             - content: {$holds: [tool_result, bash, printf, carries flour]}
             - content: {$holds: [llm_result, The night shift needs]}
             - content: {$holds: [tool_result, needs lamps]}
-            - content: {$holds: [llm_result, I ran 2 commands]}
+            - content: {$holds: [llm_result, The last load goes]}
+            - content: {$holds: [tool_result, goes to Bergen]}
+            - content: {$holds: [llm_result, I ran 3 commands]}
             - content: {$holds: [user_prompt, Parcels leave at dawn], $lacks: [depot]}
             - content: {$holds: [llm_result, Noted]}
             - content: {$holds: [user_prompt, Invoices go out on Fridays], $lacks: [Parcels]}
             - content: {$holds: [llm_result, Noted]}
       - call: POST /v1/memory/flush
         body: {scope_id: $scope}
-        expect: {status: idle, current_cursor: 10}
+        expect: {status: idle, current_cursor: 12}
 evaluation:
   capture_events: true
   require_checkpoint: true

@@ -41,6 +41,12 @@ sessions:
       - call: POST /v1/scopes/$scope/artifacts/topic-memory/search
         body: {query: pears}
         expect: {results: [{artifact_id: $orchard.artifact_id, content: *orchard}, {artifact_id: $pantry.artifact_id}]}
+      - call: POST /v1/scopes/$scope/artifacts/topic-memory/search
+        body: {query: pears, min_score: 0.9, include_scores: true}
+        expect: {results: [{artifact_id: $orchard.artifact_id, scores: {retrieval: {$between: [0.9, 1]}}}]}
+      - call: POST /v1/scopes/$scope/artifacts/topic-memory/search
+        body: {query: ladders zebra yak, admission: {lexical_coverage: 0.25, lexical_min_matched_terms: 1}}
+        expect: {results: [{artifact_id: $orchard.artifact_id}]}
       - {call: POST /v1/topic-memory/get, body: {scope_id: $other, artifact: *first}, status: 404}
     query: pears
     expected_context: [Pears ripen late., The pears need ladders., One jar holds pears.]
