@@ -11,6 +11,7 @@ from support import BIN, ROOT, replace_in
 from test_sampling import CONVERSATION
 
 from harness.cli.main import COMMANDS, parse
+from harness.config import Config
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 DREAM = ROOT / "docs/dream.md"
@@ -37,7 +38,7 @@ def test_every_command_parses_and_every_link_leads_somewhere(page):
     text = page.read_text()
     for arguments in commands(text):
         if len(arguments) > 1:  # a bare name only mentions the command
-            parse(arguments, page.name)
+            parse(arguments, page.name, Config({}))
     for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
         assert (page.parent / link).exists(), link
 

@@ -13,6 +13,7 @@ from harness.catalog.lint.review import review
 from harness.catalog.loading import load_catalog, load_workload
 from harness.catalog.selection import select
 from harness.cli.terminal import Terminal
+from harness.config import Config
 from harness.errors import InputError, SetupError, describe
 from harness.execution.harbor.task_copy import copy_task
 from harness.hosts.dialects import DIALECTS
@@ -211,5 +212,5 @@ def test_a_message_shows_the_cause(capsys):
     assert describe(invalid.value) == "size: Input should be a valid integer, unable to parse string as an integer"
     assert describe(failed) == "`git clone 'a b'` exited with status 1. not found"
     assert describe(shutil.Error([("a", "b", "a is a pipe")])) == "a is a pipe"
-    Terminal().table([("error", f"The server ended. Traceback: {'a frame ' * 500}KeyError: 'why'")])
+    Terminal(Config({})).table([("error", f"The server ended. Traceback: {'a frame ' * 500}KeyError: 'why'")])
     assert capsys.readouterr().out.endswith("a frame KeyError: 'why'\n")

@@ -50,7 +50,7 @@ def record_dream(*used: str) -> Code:
     """Records a Dream bundle. No agent takes part, and each fixture is an input of its own target only."""
     no_part = (
         "execution/collector.py",
-        "sandboxes/source.py",
+        "sandboxes",
         "hosts/bub/guest",
         "dream/fixtures",
         "dream/reporting.py",
