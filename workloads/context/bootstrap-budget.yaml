@@ -6,18 +6,14 @@ categories: [acceptance, context]
 sessions:
   - id: whole
     before:
-      - {call: &remember POST /v1/memory/remember, body: {scope_id: $scope, kind: fact, text: "{x*45}"}, as: rule}
-      - call: GET /v1/scopes/$scope/artifacts/atomic-memory/$rule.records.0.artifact.artifact_id/tags
-        as: tags
-      - call: PUT /v1/scopes/$scope/artifacts/atomic-memory/$rule.records.0.artifact.artifact_id/tags
-        headers: {If-Match: $tags.etag}
-        body: {tags: [bootstrap-context]}
+      - {call: POST /v1/memory/remember, body: {scope_id: $scope, kind: fact, text: "Rule {x*40}"}, as: rule}
+      - {tag: Rule, tags: &opening [bootstrap-context]}
       - call: &bootstrap POST /v1/context/bootstrap
         body: &start {scope_id: $scope, enabled: true, lifecycle: startup, integration: editor}
         as: holds-64
       - call: &revise PUT /v1/scopes/$scope/artifacts/atomic-memory/$rule.records.0.artifact.artifact_id
         headers: {If-Match: '"revision:1"'}
-        body: {content: {kind: fact, text: "{x*46}"}}
+        body: {content: {kind: fact, text: "Rule {x*41}"}}
       - {call: *bootstrap, body: *start, as: holds-65}
       - call: *bootstrap
         body: {<<: *start, max_bytes: $holds-65.content_bytes}
@@ -25,23 +21,23 @@ sessions:
         holds:
           - BEGIN_POWERCONTEXT_BOOTSTRAP_CONTEXT_V1
           - 'Content digest: "$holds-65.items.0.content_digest"'
-          - "> {x*46} END_POWERCONTEXT_BOOTSTRAP_CONTEXT_V1"
+          - "> Rule {x*41} END_POWERCONTEXT_BOOTSTRAP_CONTEXT_V1"
   - id: an-item-holds-2000-bytes
     before:
-      - {call: *revise, headers: {If-Match: '"revision:2"'}, body: {content: {kind: fact, text: "{x*1981}"}}}
-      - {call: *bootstrap, body: *start, expect: {truncated: false}, holds: ["{x*1981}"]}
-      - {call: *revise, headers: {If-Match: '"revision:3"'}, body: {content: {kind: fact, text: "{x*1982}"}}}
+      - {call: *revise, headers: {If-Match: '"revision:2"'}, body: {content: {kind: fact, text: "Rule {x*1976}"}}}
+      - {call: *bootstrap, body: *start, expect: {truncated: false}, holds: ["Rule {x*1976}"]}
+      - {call: *revise, headers: {If-Match: '"revision:3"'}, body: {content: {kind: fact, text: "Rule {x*1977}"}}}
       - call: *bootstrap
         body: *start
         expect: &cut {truncated: true, items: [{truncated: true}]}
-        holds: ["Truncated: yes", "{x*1978}…"]
+        holds: ["Truncated: yes", "Rule {x*1973}…"]
   - id: never-cut-below-64-bytes
     before:
       - call: *bootstrap  # "yes" is a byte longer than "no", which leaves 64
         body: &tight {<<: *start, max_bytes: $holds-65.content_bytes, event_id: tight}
         as: tight
         expect: *cut
-        holds: ["{x*42}…"]
+        holds: ["Rule {x*37}…"]
       - {call: *bootstrap, body: *tight, expect: $tight}
       - call: *bootstrap
         body: {<<: *start, max_bytes: $holds-64.content_bytes}
@@ -50,12 +46,7 @@ sessions:
     before:
       - scope: firm
       - share: [firm]
-      - {call: *remember, body: {scope_id: $firm, kind: fact, text: Be kind.}, as: motto}
-      - call: GET /v1/scopes/$firm/artifacts/atomic-memory/$motto.records.0.artifact.artifact_id/tags
-        as: tags
-      - call: PUT /v1/scopes/$firm/artifacts/atomic-memory/$motto.records.0.artifact.artifact_id/tags
-        headers: {If-Match: $tags.etag}
-        body: {tags: [bootstrap-context]}
+      - {remember: Be kind., tags: *opening, in: firm}
       - call: *bootstrap
         body: {<<: *start, max_bytes: $holds-64.content_bytes}
         expect: {truncated: true, items: [{scope_id: $firm, truncated: false}]}

@@ -6,15 +6,8 @@ sessions:
   - id: pending
     before:
       - scope: other
-      - {call: &remember POST /v1/memory/remember, body: {scope_id: $scope, kind: fact, text: Canal locks open at six.}, as: rule-1}
-      - {call: *remember, body: {scope_id: $scope, kind: fact, text: "Canal bylaws: {fill 2100}"}, as: rule-2}
-      - call: GET /v1/scopes/$scope/artifacts/atomic-memory/$rule-{n}.records.0.artifact.artifact_id/tags
-        as: tags-{n}
-        repeat: 2
-      - call: PUT /v1/scopes/$scope/artifacts/atomic-memory/$rule-{n}.records.0.artifact.artifact_id/tags
-        headers: {If-Match: "$tags-{n}.etag"}
-        body: {tags: [bootstrap-context]}
-        repeat: 2
+      - {remember: Canal locks open at six., tags: &opening [bootstrap-context]}
+      - {remember: Canal bylaws end here., padded_to: 2000, tags: *opening}
       - remember: Canal boats need a permit.
       - call: &bootstrap POST /v1/context/bootstrap
         body: &start {scope_id: $scope, enabled: true, lifecycle: startup, integration: editor, event_id: first}

@@ -6,21 +6,14 @@ sessions:
   - id: nothing-is-eligible
     before:
       - remember: This note has no tag.
-      - {call: &remember POST /v1/memory/remember, body: {scope_id: $scope, kind: Top Secret, text: Hush.}, as: barred-1}
-      - {call: *remember, body: {scope_id: $scope, kind: credentials, text: Hush.}, as: barred-2}
-      - {call: *remember, body: {scope_id: $scope, kind: password, text: Hush.}, as: barred-3}
-      - {call: *remember, body: {scope_id: $scope, kind: token, text: Hush.}, as: barred-4}
-      - {call: *remember, body: {scope_id: $scope, kind: API-Key, text: Hush.}, as: barred-5}
-      - {call: *remember, body: {scope_id: $scope, kind: access_key, text: Hush.}, as: barred-6}
-      - {call: *remember, body: {scope_id: $scope, kind: private key, text: Hush.}, as: barred-7}
-      - {call: *remember, body: {scope_id: $scope, kind: fact, text: This rule was withdrawn.}, as: barred-8}
-      - call: GET /v1/scopes/$scope/artifacts/atomic-memory/$barred-{n}.records.0.artifact.artifact_id/tags
-        as: tags-{n}
-        repeat: 8
-      - call: PUT /v1/scopes/$scope/artifacts/atomic-memory/$barred-{n}.records.0.artifact.artifact_id/tags
-        headers: {If-Match: "$tags-{n}.etag"}
-        body: {tags: [bootstrap-context]}
-        repeat: 8
+      - {remember: Hush., kind: Top Secret, tags: &opening [bootstrap-context]}
+      - {remember: Hush., kind: credentials, tags: *opening}
+      - {remember: Hush., kind: password, tags: *opening}
+      - {remember: Hush., kind: token, tags: *opening}
+      - {remember: Hush., kind: API-Key, tags: *opening}
+      - {remember: Hush., kind: access_key, tags: *opening}
+      - {remember: Hush., kind: private key, tags: *opening}
+      - {remember: This rule was withdrawn., tags: *opening}
       - forget: withdrawn
       - call: &bootstrap POST /v1/context/bootstrap
         body: &start {scope_id: $scope, enabled: true, lifecycle: startup, integration: editor}
@@ -28,23 +21,13 @@ sessions:
   - id: own-rules-first
     before:
       - scope: firm
-      - {call: *remember, body: {scope_id: $scope, kind: constraint, text: "House rule {n}."}, as: "own-{n}", repeat: 5}
-      - call: GET /v1/scopes/$scope/artifacts/atomic-memory/$own-{n}.records.0.artifact.artifact_id/tags
-        as: tags-{n}
-        repeat: 5
-      - call: PUT /v1/scopes/$scope/artifacts/atomic-memory/$own-{n}.records.0.artifact.artifact_id/tags
-        headers: {If-Match: "$tags-{n}.etag"}
-        body: {tags: [bootstrap-context]}
-        repeat: 5
+      - {remember: "House rule {n}.", kind: constraint, tags: *opening, repeat: 4}
+      - call: POST /v1/memory/remember
+        body: {scope_id: $scope, kind: fact, text: House rule 5.}
+        as: fifth
+      - {tag: rule 5, tags: *opening}
       - revise: {old: rule 5, new: rule five}
-      - {call: *remember, body: {scope_id: $firm, kind: fact, text: "Firm rule {n}."}, as: "firm-{n}", repeat: 2}
-      - call: GET /v1/scopes/$firm/artifacts/atomic-memory/$firm-{n}.records.0.artifact.artifact_id/tags
-        as: tags-{n}
-        repeat: 2
-      - call: PUT /v1/scopes/$firm/artifacts/atomic-memory/$firm-{n}.records.0.artifact.artifact_id/tags
-        headers: {If-Match: "$tags-{n}.etag"}
-        body: {tags: [bootstrap-context]}
-        repeat: 2
+      - {remember: "Firm rule {n}.", tags: *opening, repeat: 2, in: firm}
       - {call: *bootstrap, body: *start, expect: {items: {$length: 5}}, lacks: [Firm rule]}
       - share: [firm]
       - call: *bootstrap
@@ -55,7 +38,7 @@ sessions:
           items: [&own {kind: atomic-memory, scope_id: $scope, truncated: false}, *own, *own, *own, *own, &firm {scope_id: $firm}]
         holds:
           - 'Truncated: no > Kind: "constraint" > Text: > House rule 1.'
-          - 'Scope: "$scope" Artifact: family="atomic-memory", id="$own-5.records.0.artifact.artifact_id", revision=2'
+          - 'Scope: "$scope" Artifact: family="atomic-memory", id="$fifth.records.0.artifact.artifact_id", revision=2'
           - House rule five.
           - Atomic Memory 6
           - Firm rule

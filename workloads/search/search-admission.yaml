@@ -6,37 +6,19 @@ sessions:
   - id: short-queries
     before:
       - remember: The kiln fires porcelain overnight.
-      - call: &search POST /v1/atomic-memory/search
-        body: {scope_id: $scope, query: kiln yak}
-        expect: &found {hits: [{memory: {text: The kiln fires porcelain overnight.}}]}
-      - call: *search
-        body: {scope_id: $scope, query: kiln yak emu}
-        expect: &nothing {hits: []}
-      - call: *search
-        body: {scope_id: $scope, query: kiln porcelain yak}
-        expect: *found
+      - {search: kiln yak, hits: [kiln]}
+      - {search: kiln yak emu, hits: []}
+      - {search: kiln porcelain yak, hits: [kiln]}
   - id: a-quarter-of-long-queries
     before:
-      - call: *search
-        body: {scope_id: $scope, query: kiln porcelain w3 w4 w5 w6 w7 w8}
-        expect: *found
-      - call: *search
-        body: {scope_id: $scope, query: &two-of-nine kiln porcelain w3 w4 w5 w6 w7 w8 w9}
-        expect: *nothing
-      - call: *search
-        body: {scope_id: $scope, query: kiln porcelain overnight w4 w5 w6 w7 w8 w9 w10 w11 w12}
-        expect: *found
+      - {search: kiln porcelain w3 w4 w5 w6 w7 w8, hits: [kiln]}
+      - {search: &two-of-nine kiln porcelain w3 w4 w5 w6 w7 w8 w9, hits: []}
+      - {search: kiln porcelain overnight w4 w5 w6 w7 w8 w9 w10 w11 w12, hits: [kiln]}
   - id: what-counts-as-a-word
     before:
-      - call: *search
-        body: {scope_id: $scope, query: Is the kiln with a yak or a YAK or a yak?}
-        expect: *found
-      - call: *search
-        body: {scope_id: $scope, query: kiln kiln yak emu}
-        expect: *nothing
-      - call: *search
-        body: {scope_id: $scope, query: kiln fire night}  # the last two are only parts of its words
-        expect: *nothing
+      - {search: 'Is the kiln with a yak or a YAK or a yak?', hits: [kiln]}
+      - {search: kiln kiln yak emu, hits: []}
+      - {search: kiln fire night, hits: []}  # the last two are only parts of its words
   - id: a-caller-moves-the-bar
     before:
       - call: &general POST /v1/scopes/$scope/artifacts/atomic-memory/search
@@ -60,7 +42,9 @@ sessions:
       - {call: *general, body: {query: kiln, admission: {min_semantic_similarity: 0.5}}, status: 422}
   - id: the-longest-query
     before:
-      - {call: *search, body: {scope_id: $scope, query: "{?*8188}kiln"}, expect: *found}
+      - call: &search POST /v1/atomic-memory/search
+        body: {scope_id: $scope, query: "{?*8188}kiln"}
+        expect: {hits: {$length: 1}}
       - {call: *search, body: {scope_id: $scope, query: "{?*8189}kiln"}, status: 422}
       - {call: *general, body: {query: "{?*8188}kiln"}, expect: *one-result}
       - {call: *general, body: {query: "{?*8189}kiln"}, status: 422}

@@ -56,16 +56,8 @@ sessions:
         expect: {results: [{content: *third}]}
   - id: by-tag
     before:
-      - call: GET /v1/scopes/$scope/artifacts/atomic-memory/$rank-2.records.0.artifact.artifact_id/tags
-        as: tags
-      - call: PUT /v1/scopes/$scope/artifacts/atomic-memory/$rank-2.records.0.artifact.artifact_id/tags
-        headers: {If-Match: $tags.etag}
-        body: {tags: [Quay]}
-      - call: GET /v1/scopes/$scope/artifacts/atomic-memory/$rank-3.records.0.artifact.artifact_id/tags
-        as: tags
-      - call: PUT /v1/scopes/$scope/artifacts/atomic-memory/$rank-3.records.0.artifact.artifact_id/tags
-        headers: {If-Match: $tags.etag}
-        body: {tags: [quay, décor]}
+      - {tag: rusted, tags: [Quay]}
+      - {tag: peeled, tags: [quay, décor]}
       - call: *plugins-search
         body: {scope_id: $scope, query: *query, mode: fts, limit: 1, tag_filter: {tags: [QUAY, décor]}}
         expect: {hits: [{memory: *third}]}

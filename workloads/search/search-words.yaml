@@ -11,51 +11,33 @@ sessions:
       - remember: 仓库的钥匙在北京office抽屉里。
       - call: POST /v1/memory/remember
         body: {scope_id: $scope, kind: checksum, text: "Nightly digest: {f*81}"}
+      - {search: cat user, hits: []}  # parts of longer words
+      - {search: cafe B8, hits: []}  # an accent and a digit apart
       - call: &search POST /v1/atomic-memory/search
-        body: {scope_id: $scope, query: cat user}  # parts of longer words
-        expect: &nothing {hits: []}
-      - call: *search
-        body: {scope_id: $scope, query: cafe B8}  # an accent and a digit apart
-        expect: *nothing
-      - call: *search
         body: {scope_id: $scope, query: "{f*80} {f*82}"}
-        expect: *nothing
-      - call: *search
-        body: {scope_id: $scope, query: pcu6237}  # how the index spells B7
-        expect: *nothing
-      - call: *search
-        body: {scope_id: $scope, query: "?! …"}
-        expect: *nothing
+        expect: {hits: []}
+      - {search: pcu6237, hits: []}  # how the index spells B7
+      - {search: "?! …", hits: []}
   - id: words-that-must-match
     before:
       - call: *search
         body: {scope_id: $scope, query: "{F*81}"}
-        expect: &digest {hits: [{memory: {kind: checksum}}]}
-      - call: *search
-        body: {scope_id: $scope, query: checksum}  # its kind
-        expect: *digest
+        expect: {hits: [{memory: {kind: checksum}}]}
+      - {search: checksum, hits: [digest]}  # its kind
   - id: stop-words-count-only-in-quotes
     before:
       - remember: The service is written in Go.
-      - call: *search
-        body: {scope_id: $scope, query: What is it in for?}
-        expect: *nothing
-      - call: *search
-        body: {scope_id: $scope, query: 的 在}
-        expect: *nothing
-      - call: *search
-        body: {scope_id: $scope, query: What is "Go"?}
-        expect: &go {hits: [{memory: {text: The service is written in Go.}}]}
-      - {call: *search, body: {scope_id: $scope, query: "What is `Go`?"}, expect: *go}
-      - {call: *search, body: {scope_id: $scope, query: "What is 'Go'?"}, expect: *go}
-      - {call: *search, body: {scope_id: $scope, query: "What is “Go”?"}, expect: *go}
-      - {call: *search, body: {scope_id: $scope, query: "What is ‘Go’?"}, expect: *go}
+      - {search: 'What is it in for?', hits: []}
+      - {search: 的 在, hits: []}
+      - {search: 'What is "Go"?', hits: [service]}
+      - {search: "What is `Go`?", hits: [service]}
+      - {search: "What is 'Go'?", hits: [service]}
+      - {search: "What is “Go”?", hits: [service]}
+      - {search: "What is ‘Go’?", hits: [service]}
   - id: a-negation-is-a-word
     before:
       - remember: Visitors are not admitted.
-      - call: *search
-        body: {scope_id: $scope, query: Why not?}
-        expect: {hits: [{memory: {text: Visitors are not admitted.}}]}
+      - {search: 'Why not?', hits: [admitted]}
 evaluation:
   probes:
     - {id: underscore, query: USER_ID, expected_context: [category]}

@@ -46,17 +46,11 @@ sessions:
     forbidden_context: [w12]
   - id: filters-come-before-the-limit
     before:
-      - call: *search
-        body: {scope_id: $scope, query: automobile, mode: vector, kind: decision, limit: 1}
-        expect: &lease {hits: [{memory: {text: *three}}]}
-      - call: GET /v1/scopes/$scope/artifacts/atomic-memory/$lease.records.0.artifact.artifact_id/tags
-        as: tags
-      - call: PUT /v1/scopes/$scope/artifacts/atomic-memory/$lease.records.0.artifact.artifact_id/tags
-        headers: {If-Match: $tags.etag}
-        body: {tags: [fleet]}
+      - {search: automobile, mode: vector, kind: decision, limit: 1, hits: [green car]}
+      - {tag: green car, tags: [fleet]}
       - call: POST /v1/memory/search
         body: {scope_id: $scope, query: automobile, mode: vector, tag_filter: {tags: [fleet]}, limit: 1}
-        expect: *lease
+        expect: {hits: [{memory: {text: *three}}]}
   - id: a-tie-at-the-limit
     before:
       - {remember: Doctor., in: other}
@@ -69,21 +63,19 @@ sessions:
   - id: revised
     before:
       - revise: {old: green car, new: green sofa}
-      - call: *search
-        body: &ask-car {scope_id: $scope, query: automobile, mode: vector}
-        expect: {hits: [{memory: {text: *two}}, {memory: {text: *eleven}}]}
-      - call: *search
-        body: &ask-sofa {scope_id: $scope, query: couch, mode: vector}
-        expect: {hits: [{memory: {text: Lease green sofa., artifact: {revision: 2}}}]}
+      - {search: automobile, mode: vector, hits: [Red car, w11]}
+      - {search: couch, mode: vector, hits: [green sofa]}
   - id: forgotten
     before:
       - forget: green sofa
-      - {call: *search, body: *ask-sofa, expect: {hits: []}}
+      - {search: couch, mode: vector, hits: []}
   - id: restored-to-its-first-wording
     before:
-      - call: POST /v1/atomic-memory/restorations
-        body: {scope_id: $scope, target: {artifact_id: $lease.records.0.artifact.artifact_id, revision: 1}}
-      - {call: *search, body: *ask-sofa, expect: {hits: []}}
-      - call: *search
-        body: *ask-car
-        expect: {hits: [{}, {memory: {text: *three, artifact: {revision: 3}, state_version: 2}}, {}]}
+      - {restore: green sofa, revision: 1}
+      - {search: couch, mode: vector, hits: []}
+      - {search: automobile, mode: vector, hits: [Red car, green car, w11]}
+  - id: merged
+    before:
+      - {merge: [Red car, green car], into: Both vans were bought.}
+      - {search: automobile, mode: vector, hits: [w11]}
+      - {search: purchase, mode: vector, hits: [vans]}
