@@ -88,7 +88,8 @@ def check_runnable(
     workloads: Iterable[Workload], plan: CampaignPlan, document: Document, setup: Setup, conditions: Conditions
 ) -> None:
     targets = make_targets(list(workloads), [setup.database], conditions, setup.manifest, setup.output)
-    update.check_runnable([Chain(target, force=True) for target in checked(targets)])
+    if targets:  # a campaign may only explore
+        update.check_runnable([Chain(target, force=True) for target in checked(targets)])
     if plan.seeds:
         try:
             conditions.agent_model(turn_workload("exploration", "Hello."))

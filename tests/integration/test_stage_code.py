@@ -144,7 +144,8 @@ def test_every_library_is_found_among_those_installed():
 
 def test_every_data_file_and_guest_script_belongs_to_a_stage():
     everything = Code(tuple(path.name for path in PACKAGE.iterdir())).files
-    others = ("campaign/", "dream/fixtures/")  # a campaign reuses no run, and a fixture is its target's own input
+    # A campaign reuses no run, and a fixture is its target's own input.
+    others = ("campaign/", "dream/fixtures/", "py.typed")
     never_imported = {path for path in everything if not path.endswith(".py") or "/guest/" in path}
     used = {path for code in CODE.values() for path in code.files}
     assert {path for path in never_imported - used if not path.startswith(others)} == set()
@@ -155,6 +156,7 @@ def test_a_real_run_loads_just_the_modules_of_its_stage(project):
     run = """
 from pathlib import Path
 from harness.catalog.loading import load_catalog
+from harness.config import Config
 from harness.evidence.store import store_replay
 from harness.execution.conditions import Conditions
 from harness.execution.executors.executor import open_executor

@@ -7,6 +7,7 @@ import pytest
 from campaign_support import Campaigns
 from support import BIN, ROOT, Project, checksum, replace_in
 
+from harness.config import Config
 from harness.evidence.ownership import is_ours
 from harness.graph.targets import json_files
 
@@ -129,7 +130,7 @@ def test_rescore_finds_no_replay_in_another_commands_folder(tmp_path):
     for place in (*ours, *others, "paired/sqlite/a.on", "baseline/sqlite/a"):
         (tmp_path / place).mkdir(parents=True)
         (tmp_path / place / "replay.json").touch()
-    assert sorted(str(path.parent.relative_to(tmp_path)) for path in json_files(tmp_path)) == ours
+    assert sorted(str(path.parent.relative_to(tmp_path)) for path in json_files(tmp_path, Config({}))) == ours
 
 
 @pytest.mark.parametrize(

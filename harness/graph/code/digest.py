@@ -15,7 +15,8 @@ from typing import NamedTuple
 from harness.config import Config
 from harness.plumbing.digests import PACKAGE, digest_of, file_sha256, walk
 
-_DISTRIBUTIONS = {"yaml": "pyyaml", "opentelemetry": "opentelemetry_sdk"}  # the others are named as they are imported
+# The others are named as they are imported.
+_DISTRIBUTIONS = {"yaml": "pyyaml", "pydantic_ai": "pydantic_ai_slim", "opentelemetry": "opentelemetry_sdk"}
 _SHAPE_NO_RESULT = {"rich", "uv"}  # one draws progress, and the other installs what is pinned
 
 
