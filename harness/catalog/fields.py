@@ -2,6 +2,7 @@
 
 import unicodedata
 from fractions import Fraction
+from functools import cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -63,6 +64,7 @@ def optional(description: str) -> Any:
     return Field(default=None, description=description, exclude_if=lambda value: value is None)
 
 
+@cache
 def written_share(share: Fraction) -> float | str:
     """A decimal where that is exact, else a fraction such as 2/3."""
     return float(share) if Fraction(str(float(share))) == share else str(share)

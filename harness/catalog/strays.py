@@ -1,6 +1,7 @@
 """The files that editors and file managers leave beside a user's own."""
 
 import re
+from functools import lru_cache
 
 _STRAY = re.compile(
     r"""
@@ -15,5 +16,6 @@ _STRAY = re.compile(
 )
 
 
+@lru_cache(maxsize=1024)  # every task has files of the same few names
 def is_stray(name: str) -> bool:
     return bool(_STRAY.fullmatch(name))

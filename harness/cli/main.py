@@ -60,6 +60,7 @@ def main(
     # Only a judge needs the agent framework that these would bring.
     quicken_imports("pydantic_ai", "pydantic_evals", "pydantic_evals.evaluators")
     config = Config.from_environment()
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # noqa: TID251 (it would search every installed package)
     try:
         code = _run((parser or parse)(sys.argv[1:] if arguments is None else arguments, program, config), config)
     except KeyboardInterrupt:

@@ -8,7 +8,6 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
-from harness.catalog.strays import is_stray
 from harness.catalog.workload import Workload
 from harness.config import SCRIPTED, server_model_names
 from harness.errors import SetupError
@@ -100,9 +99,9 @@ def _if_set(conditions: Conditions, name: str) -> dict[str, str]:
 
 
 def _modes_input(workload: Workload) -> str:
-    if workload.registry_dataset or not workload.task_folder:
+    if workload.registry_dataset or not workload.task:
         return "none"
-    return layout_digest(workload.task_folder, is_stray)
+    return layout_digest(workload.task.entries)
 
 
 @cache

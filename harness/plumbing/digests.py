@@ -4,17 +4,19 @@ import hashlib
 import json
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
+_SORTED_JSON = json.JSONEncoder(sort_keys=True)
 
+type Entries = Iterable[tuple[str, os.DirEntry[str]]]
 type Ignore = Callable[[str], bool]
 """Says whether to leave out a file or folder of this name."""
 
 
 def digest_of(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
+    return hashlib.sha256(_SORTED_JSON.encode(value).encode()).hexdigest()[:20]
 
 
 def file_sha256(path: Path | str) -> str:
@@ -27,16 +29,20 @@ def is_bytecode(name: str) -> bool:
 
 
 def tree_digest(root: Path, ignore: Ignore = lambda name: False) -> str:
+    return contents_digest(walk(root, ignore))
+
+
+def contents_digest(entries: Entries) -> str:
     """The digest of each file's path and contents."""
-    return digest_of(sorted((path, file_sha256(entry.path)) for path, entry in walk(root, ignore) if entry.is_file()))
+    return digest_of(sorted((path, file_sha256(entry.path)) for path, entry in entries if entry.is_file()))
 
 
-def layout_digest(root: Path, ignore: Ignore) -> str:
-    """The digest of what `tree_digest` cannot see: executable files, empty folders and links that lead nowhere."""
-    return digest_of(sorted((path, _kind(entry)) for path, entry in walk(root, ignore)))
+def layout_digest(entries: Entries) -> str:
+    """The digest of what the contents do not show: executable files, empty folders and links that lead nowhere."""
+    return digest_of(sorted((path, _kind(entry)) for path, entry in entries))
 
 
-def walk(folder: Path | str, ignore: Ignore, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
+def walk(folder: Path | str, ignore: Ignore, prefix: str = "") -> Entries:
     """Everything under a folder, by its path there. A link stands for what it leads to, as it does in a copy."""
     for entry in os.scandir(folder):
         if not ignore(entry.name):

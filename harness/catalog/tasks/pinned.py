@@ -15,7 +15,7 @@ from harness.catalog.tasks.text import read_config
 from harness.config import Config
 from harness.errors import InputError, describe
 from harness.plumbing.cache import mark_ready
-from harness.plumbing.digests import tree_digest
+from harness.plumbing.digests import Entries, contents_digest, walk
 from harness.plumbing.locks import exclusive
 
 
@@ -35,12 +35,17 @@ class PinnedTask:
         return find_above(self.document, relative, ("dataset", "path")).parent
 
     @cached_property
+    def entries(self) -> Entries:
+        """Its files and folders, without an editor's leftovers."""
+        return list(walk(self.folder, is_stray))
+
+    @cached_property
     def digest(self) -> str:
         """Far cheaper than Harbor's checksum, which only a workload that is about to execute pays for."""
         if self.dataset.name:
             self.check_checksum()
         try:
-            return tree_digest(self.folder, is_stray)
+            return contents_digest(self.entries)
         except OSError as error:
             raise refusal(self.document, ("dataset", "path"), f"the task cannot be read: {describe(error)}.") from None
 
