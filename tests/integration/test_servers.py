@@ -39,7 +39,9 @@ class Faults:
             self.stuck_scope = json.loads(request.body)["scope_id"]
         if "flush" in request.path and json.loads(request.body)["scope_id"] == self.stuck_scope:
             self.writes["stuck-flush"] += 1
-            return json_response({"current_cursor": 0, "high_watermark": 1, "remaining_work": True})
+            return json_response(
+                {"previous_cursor": 0, "current_cursor": 0, "high_watermark": 1, "remaining_work": True}
+            )
         for cue, answers in ANSWERS.items():
             if "remember" in request.path and cue.encode() in request.body:
                 self.writes[cue] += 1
