@@ -9,7 +9,6 @@ from typing import Annotated, Any
 from pydantic import AfterValidator
 
 from harness.catalog.actions.values import Value, shown, texts_in
-from harness.catalog.matching import contains
 from harness.catalog.wording import difference, quoted
 from harness.errors import suggest
 
@@ -110,6 +109,8 @@ def _items(wanted: Any, found: Any, place: str) -> str | None:
 
 
 def _holder(fragment: Any, found: Any) -> str | None:
+    from harness.catalog.matching import contains  # slow to load, and reading a workload matches nothing
+
     return next((text for text in _readings(found) if contains(text, str(fragment))), None)
 
 
