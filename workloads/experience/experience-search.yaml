@@ -41,6 +41,9 @@ sessions:
         expect: {results: [{artifact_id: $best.artifact_id}, {artifact_id: $next.artifact_id}]}
       - {<<: *search, body: {query: loom zebra}, expect: {results: {$length: 3}}}
       - {<<: *search, body: {query: loom zebra yak}, expect: {results: []}}
+      - <<: *search
+        body: {query: loom zebra yak, admission: {lexical_coverage: 0.25, lexical_min_matched_terms: 1}}
+        expect: {results: {$length: 3}}
   - id: two-of-three
     query: loom belt
     expected_context: [Spares, Tension]

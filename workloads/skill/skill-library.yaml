@@ -44,6 +44,20 @@ sessions:
         body: {content: {name: sweep, description: Muddy floors., instructions: Use a mop., validation: [Clean.]}}
       - {<<: *library, body: {scope_id: $scope, query: muddy}, expect: {skills: [{artifact: {revision: 2}}]}}
       - {<<: *library, body: {scope_id: $scope, query: dusty}}
+  - id: revise-through-review
+    before:
+      - call: POST /v1/skill/propose
+        body:
+          scope_id: $scope
+          proposal: {name: wax-before-cutting, description: The saw binds., instructions: Oil it., validation: [Glides.]}
+          source_refs: [$account.source]
+          artifact_refs: [$wax.result_artifact]
+          target: $wax.result_artifact
+        as: proposed
+      - {<<: *library, expect: {skills: [{artifact: {revision: 1}}]}}
+      - call: POST /v1/candidates/approve
+        body: {scope_id: $scope, candidate_id: $proposed.candidate_id, expected_version: 1}
+      - {<<: *library, expect: {skills: [{artifact: {revision: 2}, content: {instructions: {$holds: [Oil it.]}}}]}}
   - id: withdraw
     before:
       - call: POST /v1/skill/lifecycle
@@ -56,7 +70,7 @@ sessions:
         expect: {skills: {$length: 2}}
       - {call: POST /v1/skill/lifecycle, body: {<<: *change, lifecycle_state: active}, status: 409}
       - {call: POST /v1/skill/lifecycle, body: {<<: *change, expected_generation: 1, lifecycle_state: active}}
-      - {<<: *library, expect: {skills: [{artifact: $wax.result_artifact}]}}
+      - {<<: *library, expect: {skills: [{artifact: {revision: 2}}]}}
       - {call: POST /v1/skill/lifecycle, body: {<<: *change, expected_generation: 2, lifecycle_state: retired}}
       - {<<: *with-deprecated, expect: {skills: [{content: {name: sweep}}]}}
       - call: POST /v1/skill/get

@@ -47,6 +47,9 @@ sessions:
       - call: POST /v1/scopes/$scope/artifacts/topic-memory/search
         body: {query: ladders zebra yak, admission: {lexical_coverage: 0.25, lexical_min_matched_terms: 1}}
         expect: {results: [{artifact_id: $orchard.artifact_id}]}
+      - call: POST /v1/scopes/$scope/artifacts/topic-memory/search
+        body: {query: pears, fusion: {method: rrf, params: {weights: {topic_fts: 1, detail_fts: 0}}}}
+        expect: {results: [{artifact_id: $orchard.artifact_id}]}
       - {call: POST /v1/topic-memory/get, body: {scope_id: $other, artifact: *first}, status: 404}
     query: pears
     expected_context: [Pears ripen late., The pears need ladders., One jar holds pears.]
@@ -83,5 +86,30 @@ sessions:
       - {<<: *search, body: {scope_id: $scope, query: holly}, expect: {hits: [{snippet: {$holds: [holly]}}]}}
       - {<<: *search, body: {scope_id: $scope, query: privet}, expect: {hits: [{snippet: {$holds: [Privet is rare.]}}]}}
       - {<<: *search, body: {scope_id: $scope, query: ab}, expect: {hits: [{title: Hedges}]}}
+      - call: POST /v1/scopes/$scope/artifacts
+        body:
+          family: topic-memory
+          content: {title: Ponds, summary: Another survey., detail: "Newts. {It is so. *130}\n\nHerons visit."}
+      # A short last paragraph joins the piece before it, and both stay searchable.
+      - {<<: *search, body: {scope_id: $scope, query: newts}, expect: {hits: [{snippet: {$holds: [Newts.]}}]}}
+      - {<<: *search, body: {scope_id: $scope, query: herons}, expect: {hits: [{snippet: {$holds: [Herons visit.]}}]}}
     query: yew
     expected_context: [Yew comes last.]
+  - id: long-question
+    before:
+      - call: POST /v1/scopes/$scope/artifacts
+        body:
+          family: topic-memory
+          content: {title: Codes, summary: Sixteen of them., detail: w1 w2 w3 w4 w5 w6 w7 w8 w9 w10 w11 w12 w13 w14 w15 w16}
+    # Only a question's first 64 words are searched for, and a Topic must hold a quarter of those.
+    query: >-
+      w1 w2 w3 w4 w5 w6 w7 w8 w9 w10 w11 w12 w13 w14 w15 w16 w17 w18 w19 w20 w21 w22 w23 w24 w25 w26 w27 w28 w29
+      w30 w31 w32 w33 w34 w35 w36 w37 w38 w39 w40 w41 w42 w43 w44 w45 w46 w47 w48 w49 w50 w51 w52 w53 w54 w55 w56
+      w57 w58 w59 w60 w61 w62 w63 w64 w65
+    expected_context: [Sixteen of them.]
+  - id: after-a-restart
+    before:
+      - restart: clean
+      - {<<: *search, body: {scope_id: $scope, query: ripen ladders}, expect: {hits: []}}
+    query: nets
+    expected_context: [Plums fall early., The plums need nets.]

@@ -4,6 +4,7 @@ schema: powercontext.session-replay/v1
 id: topics-from-sources
 categories: [acceptance, topics]
 server:
+  embeddings: scripted
   settings: {RUNTIME_TOPIC_MEMORY_SOURCE_WINDOW_LIMIT: 4}
 sessions:
   - id: backlog
@@ -79,6 +80,10 @@ sessions:
         body: {scope_id: $scope, query: winter}
         expect: {hits: [{title: Clay, artifact: {revision: 2}}]}
   - id: created
+    before:
+      - call: POST /v1/topic-memory/search
+        body: {scope_id: $scope, query: celadon}
+        expect: {hits: [{title: Glaze, matched_by: [topic_fts, topic_vector, detail_fts, detail_vector]}]}
     query: celadon gossip
     expected_context: [Celadon runs.]
     forbidden_context: [Nobody knows.]
