@@ -7,28 +7,12 @@ sessions:
     before:
       - scope: other
       - {remember: Room 9 is in another building., in: other}
-      - call: POST /v1/memory/remember
-        body: {scope_id: $scope, kind: fact, text: "Room {n} is booked."}
-        repeat: 3
-        as: room{n}
-      - call: POST /v1/atomic-memory/merges
-        body:
-          scope_id: $scope
-          inputs:
-            - {artifact: $room1.records.0.artifact, state_version: 0}
-            - {artifact: $room2.records.0.artifact, state_version: 0}
-          content: {kind: fact, text: The undone merge.}
-      - call: POST /v1/atomic-memory/restorations
-        body: {scope_id: $scope, target: {artifact_id: $room1.records.0.artifact.artifact_id}}
-        as: freed
-      - call: POST /v1/atomic-memory/merges
-        body:
-          scope_id: $scope
-          inputs: [{artifact: $freed.restored.0, state_version: 2}, {artifact: $freed.restored.1, state_version: 2}]
-          content: {kind: Fact, text: The lasting merge.}
+      - {remember: "Room {n} is booked.", repeat: 4}
+      - {remember: Room 5 is booked., kind: Fact}
+      - {merge: [Room 1, Room 2], into: The undone merge.}
+      - undo_merge: undone
+      - {merge: [Room 1, Room 2], into: The lasting merge.}
       - forget: Room 3
-      - remember: Room 4 is booked.
-      - remember: Room 5 is booked.
   - id: by-state
     before:
       - call: &list POST /v1/atomic-memory/list
@@ -47,10 +31,10 @@ sessions:
       - {call: *list, body: {scope_id: $scope, states: []}, status: 422}
   - id: by-kind
     before:
-      - {call: *list, body: {scope_id: $scope, kind: Fact}, expect: {items: [{text: The lasting merge.}]}}
+      - {call: *list, body: {scope_id: $scope, kind: Fact}, expect: {items: [{text: Room 5 is booked.}]}}
       - call: *list
         body: {scope_id: $scope, kind: fact, states: [active, retired], limit: 3}
-        expect: {items: {$length: 3, $holds: [undone, Room 4, Room 5]}, next_cursor: null}
+        expect: {items: {$length: 3, $holds: [undone, lasting, Room 4]}, next_cursor: null}
   - id: pages
     before:
       - call: *list

@@ -9,29 +9,11 @@ sessions:
         body: {scope_id: $scope, kind: fact, text: "Hive {n} has a queen."}
         repeat: 4
         as: hive{n}
-      - call: POST /v1/atomic-memory/merges
-        body:
-          scope_id: $scope
-          inputs:
-            - {artifact: $hive1.records.0.artifact, state_version: 0}
-            - {artifact: $hive2.records.0.artifact, state_version: 0}
-          content: {kind: east, text: Each eastern hive has a queen.}
-      - call: POST /v1/atomic-memory/merges
-        body:
-          scope_id: $scope
-          inputs:
-            - {artifact: $hive3.records.0.artifact, state_version: 0}
-            - {artifact: $hive4.records.0.artifact, state_version: 0}
-          content: {kind: west, text: Each western hive has a queen.}
-      - {call: POST /v1/atomic-memory/list, body: {scope_id: $scope, kind: east}, as: east}
-      - {call: POST /v1/atomic-memory/list, body: {scope_id: $scope, kind: west}, as: west}
-      - call: POST /v1/atomic-memory/merges
-        body:
-          scope_id: $scope
-          inputs:
-            - {artifact: $east.items.0.artifact, state_version: 0}
-            - {artifact: $west.items.0.artifact, state_version: 0}
-          content: {kind: fact, text: Every hive has a queen.}
+      - {merge: [Hive 1, Hive 2], into: Each eastern hive has a queen.}
+      - {merge: [Hive 3, Hive 4], into: Each western hive has a queen.}
+      - {call: POST /v1/memory/search, body: {scope_id: $scope, query: eastern}, as: east}
+      - {call: POST /v1/memory/search, body: {scope_id: $scope, query: western}, as: west}
+      - {merge: [eastern, western], into: Every hive has a queen.}
       - {call: POST /v1/atomic-memory/list, body: {scope_id: $scope}, as: top, expect: {items: {$length: 1}}}
   - id: restore-one-from-the-bottom
     before:
@@ -41,7 +23,7 @@ sessions:
           changed: true
           restored: {$length: 3}
           retired: {$length: 2}
-          undo_merge_results: [$top.items.0.artifact.artifact_id, $east.items.0.artifact.artifact_id]
+          undo_merge_results: [$top.items.0.artifact.artifact_id, $east.hits.0.memory.artifact.artifact_id]
       - call: POST /v1/memory/entries/list
         body: {scope_id: $scope, include_inactive: true}
         expect:
@@ -50,7 +32,7 @@ sessions:
               - &freed {text: Hive 1 has a queen., state: active, state_version: 2, artifact: {revision: 2}}
               - {<<: *freed, text: Hive 2 has a queen., merged_into_id: null}
               - {<<: *freed, text: Each western hive has a queen.}
-              - {text: Hive 3 has a queen., state: merged, merged_into_id: $west.items.0.artifact.artifact_id}
+              - {text: Hive 3 has a queen., state: merged, merged_into_id: $west.hits.0.memory.artifact.artifact_id}
               - {text: Hive 4 has a queen., state: merged, state_version: 1, artifact: {revision: 1}}
               - {text: Each eastern hive has a queen., state: retired, state_version: 2, merged_into_id: null}
               - {text: Every hive has a queen., state: retired, state_version: 1, artifact: {revision: 2}}
@@ -81,20 +63,16 @@ sessions:
         status: 409
         expect: {error: {code: invalid_memory_relation}}
       - call: *restore
-        body: {scope_id: $scope, operation: undo_merge, target: {artifact_id: $west.items.0.artifact.artifact_id, revision: 1}}
+        body:
+          scope_id: $scope
+          operation: undo_merge
+          target: {artifact_id: $west.hits.0.memory.artifact.artifact_id, revision: 1}
         status: 409
   - id: a-revision-applies-to-its-target-alone
     before:
       - revise: {old: Hive 1 has a queen, new: Hive 1 has a wasp}
       - revise: {old: Hive 2 has a queen, new: Hive 2 has a drone}
-      - {call: POST /v1/atomic-memory/list, body: {scope_id: $scope, kind: fact}, as: again}
-      - call: POST /v1/atomic-memory/merges
-        body:
-          scope_id: $scope
-          inputs:
-            - {artifact: $again.items.0.artifact, state_version: 2}
-            - {artifact: $again.items.1.artifact, state_version: 2}
-          content: {kind: fact, text: Two hives have visitors.}
+      - {merge: [wasp, drone], into: Two hives have visitors.}
       - call: *restore
         body: {scope_id: $scope, target: {artifact_id: $hive1.records.0.artifact.artifact_id, revision: 1}}
         expect: {restored: [{revision: 4}, {revision: 4}], retired: [{revision: 2}]}

@@ -11,13 +11,7 @@ sessions:
         body: {scope_id: $scope, kind: fact, text: "Boiler {n} was serviced in March."}
         repeat: 2
         as: boiler{n}
-      - call: POST /v1/atomic-memory/merges
-        body:
-          scope_id: $scope
-          inputs:
-            - {artifact: $boiler1.records.0.artifact, state_version: 0}
-            - {artifact: $boiler2.records.0.artifact, state_version: 0}
-          content: {kind: fact, text: Each boiler was serviced in spring.}
+      - {merge: [Boiler 1, Boiler 2], into: Each boiler was serviced in spring.}
       - {call: POST /v1/atomic-memory/list, body: {scope_id: $scope}, as: merged}
       - call: POST /v1/atomic-memory/restoration-previews
         body: &first {scope_id: $scope, target: {artifact_id: $boiler1.records.0.artifact.artifact_id}}

@@ -14,17 +14,12 @@ sessions:
   - id: backlog
     before:
       - scope: other
-      - call: POST /v1/sources/content
-        body: {scope_id: $other, source_id: "pier-{n}", content: "Pier {n} is closed."}
-        repeat: 2
+      - {capture: "Pier {n} is closed.", repeat: 2, then_flush: false, in: other}
       # Remembering, revising and restoring each add a Source, which must not bring the old text back.
-      - call: POST /v1/memory/remember
-        body: {scope_id: $scope, kind: fact, text: The crane is rusty.}
-        as: crane
+      - remember: The crane is rusty.
       - revise: {old: rusty, new: repainted}
       - forget: crane
-      - call: POST /v1/atomic-memory/restorations
-        body: {scope_id: $scope, target: {artifact_id: $crane.records.0.artifact.artifact_id}}
+      - restore: crane
       - call: POST /v1/sources/working-notes
         body: {scope_id: $scope, source_id: note, content: The winch is suspect., session_id: one, note_kind: inspection}
       - call: POST /v1/sources/content
