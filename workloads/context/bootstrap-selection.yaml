@@ -66,3 +66,34 @@ sessions:
         holds: [Committed Handoff 1, Repaint the façade, Buy primer]
       - {call: *bootstrap, body: *resume, expect: $package}
       - {call: *bootstrap, body: {<<: *start, event_id: resume, max_bytes: 8192}, status: 422}
+  - id: only-eight-references-are-read
+    before:
+      - scope: a
+      - scope: b
+      - scope: c
+      - scope: d
+      - scope: e
+      - scope: f
+      - scope: g
+      - scope: h
+      - scope: i
+      - {scope: hub, shares: [a, b, c, d, e, f, g, h, i]}
+      - {call: GET /v1/scopes/$hub, as: sorted}
+      - call: POST /v1/memory/remember
+        body: {scope_id: $sorted.context_references.7, kind: fact, text: The eighth branch opens early.}
+        as: eighth
+      - call: POST /v1/memory/remember
+        body: {scope_id: $sorted.context_references.8, kind: fact, text: The ninth branch opens late.}
+        as: ninth
+      - call: GET /v1/scopes/$sorted.context_references.7/artifacts/atomic-memory/$eighth.records.0.artifact.artifact_id/tags
+        as: tags
+      - call: PUT /v1/scopes/$sorted.context_references.7/artifacts/atomic-memory/$eighth.records.0.artifact.artifact_id/tags
+        headers: {If-Match: $tags.etag}
+        body: {tags: *opening}
+      - call: GET /v1/scopes/$sorted.context_references.8/artifacts/atomic-memory/$ninth.records.0.artifact.artifact_id/tags
+        as: tags
+      - call: PUT /v1/scopes/$sorted.context_references.8/artifacts/atomic-memory/$ninth.records.0.artifact.artifact_id/tags
+        headers: {If-Match: $tags.etag}
+        body: {tags: *opening}
+      - {call: *bootstrap, body: {<<: *start, scope_id: $hub}, holds: [eighth], lacks: [ninth]}
+      - {call: POST /v1/context/prepare, body: {scope_id: $hub, query: branch}, holds: [eighth, ninth]}

@@ -43,6 +43,9 @@ sessions:
       - call: *prepare  # `true` is a byte shorter than `false`, which leaves 64
         body: {scope_id: $scope, query: cedar, max_bytes: $holds-63.content_bytes}
         expect: {content: {$items: [{content: "Cedar cone {c*50}…", truncated: true}]}}
+      - call: *prepare  # its two-byte letters allow 63 or 65
+        body: {scope_id: $scope, query: aspen, max_bytes: $holds-63.content_bytes}
+        expect: {status: empty}
       - call: *prepare  # the best hit is left out, and the next is still tried
         body: {scope_id: $scope, query: cedar cone, max_bytes: $holds-62.content_bytes}
         expect: {content: {$items: [{content: A cone fell., truncated: false}]}}

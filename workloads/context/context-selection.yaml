@@ -66,3 +66,6 @@ sessions:
               - *pier
               - *pier
               - *pier
+  - id: asking-for-code-too-loses-nothing  # though this server has indexed none
+    before:
+      - {call: *prepare, body: {<<: *ask, include_code: true}, holds: [toll doubled, county owns, Salt early]}

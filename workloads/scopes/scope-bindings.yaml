@@ -60,3 +60,8 @@ sessions:
       - {call: PUT /v1/scopes/default, body: {scope_id: scp_missing}, status: 404}
       - {call: GET /v1/scopes/default, expect: {scope_id: $garden}}
       - {call: *resolve, body: {}, expect: {scope_id: $garden}}
+  - id: a-restart-changes-neither
+    before:
+      - restart: clean
+      - {call: *resolve, body: {}, expect: {scope_id: $garden}}
+      - {call: *resolve, body: {binding_keys: [*other-host]}, expect: *kitchen}

@@ -26,6 +26,7 @@ sessions:
       - {call: *create, body: {<<: *draft, summary: Cakes}, status: 409}
       - {call: *create, body: {<<: *draft, idempotency_key: orphan, parent_scope_id: scp_missing}, status: 404}
       - {call: *create, body: {<<: *draft, idempotency_key: blind, context_references: [scp_missing]}, status: 404}
+      - {call: *create, body: {<<: *draft, idempotency_key: twice, context_references: [$scope, $scope]}, status: 422}
       - {call: *create, body: {<<: *draft, idempotency_key: long, title: "{x*257}"}, status: 422}
       - call: *create
         body: {title: "{x*256}", summary: Flour store, parent_scope_id: $bakery.scope_id, idempotency_key: pantry}
@@ -67,6 +68,7 @@ sessions:
         status: 409
       - {call: *update, body: {<<: *change, expected_version: 1, parent_scope_id: $bakery.scope_id}, status: 422}
       - {call: *update, body: {<<: *change, expected_version: 1, context_references: [$bakery.scope_id]}, status: 422}
+      - {call: *update, body: {<<: *change, expected_version: 1, context_references: [$scope, $scope]}, status: 422}
       - call: PUT /v1/scopes/$scope  # under its own grandchild
         body: {<<: *change, expected_version: 1, parent_scope_id: $pantry.scope_id}
         status: 422
