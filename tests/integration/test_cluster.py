@@ -89,7 +89,7 @@ def test_a_lost_worker_costs_no_result(project, cluster):
     assert set(project.status().values()) == {"nothing"}
 
     other = project.acceptance("--scheduler", address, env={"POWERCONTEXT_BUB_MAX_BYTES": "600"}).expect(3)
-    assert "A worker differs from this machine in: settings" in other.text
+    assert "A worker differs from this machine in: plugin" in other.text
 
 
 def test_a_paid_run_is_never_started_twice_and_its_key_stays_on_the_workers(project, cluster, provider):

@@ -171,8 +171,7 @@ assert collected.replay.status == "completed", collected.replay.errors
 """
     optional = {path for paths in roots.OPTIONAL.values() for path in paths}
     loaded = modules_loaded_by(run, project.folder) - optional
-    # The first only names the public API. The second is loaded with the `call` action, whose answers it later checks.
-    assert loaded - CODE["execute"].modules == {"__init__.py", "catalog/matching.py"}
+    assert loaded - CODE["execute"].modules == {"__init__.py"}  # which only names the public API
     assert CODE["execute"].modules - loaded <= ONLY_SOMETIMES
 
     score = """
