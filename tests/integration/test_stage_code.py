@@ -30,7 +30,9 @@ CODE = {name: eval(expression, vars(roots)) for name, expression in STAGES.items
 EXECUTING = {"execute", "execute in docker", "execute on oceanbase", "execute on seekdb"}
 RENDERING = {"render", "render summary", "render dream"}
 # What is imported inside functions that a plain run never calls, and all that these import in turn.
-ONLY_SOMETIMES = Code(("catalog/samplers/locomo.py", "catalog/tasks/variables.py", "models/echoes.py")).modules
+ONLY_SOMETIMES = Code(
+    ("catalog/samplers/locomo.py", "catalog/tasks/variables.py", "models/echoes.py", "plumbing/coroutines.py")
+).modules
 PRINT_DIGESTS = f"""
 import json
 from harness.graph.code import roots
