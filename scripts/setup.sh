@@ -48,6 +48,7 @@ fi
 echo "Installing the pinned dependencies"
 if [ -n "${PIP_INDEX_URL:-}" ]; then export UV_DEFAULT_INDEX="${UV_DEFAULT_INDEX:-$PIP_INDEX_URL}"; fi
 .venv/bin/uv pip install -q --python .venv --compile-bytecode -c constraints.txt -e '.[dask]' --group dev
+.venv/bin/python -m compileall -q harness # an editable install is not compiled, and Python may be told not to
 
 if [ "$(uname)" = Linux ] && ! has bwrap && [ ! -x .venv/bin/bwrap ]; then
     echo "Installing bubblewrap"

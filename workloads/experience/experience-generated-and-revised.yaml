@@ -1,7 +1,7 @@
 # An Experience is generated from just the evidence that is cited, and a revision replaces it only from its newest version.
 schema: powercontext.session-replay/v1
 id: experience-generated-and-revised
-categories: [acceptance, experience]
+categories: [acceptance, experience, generation]
 sessions:
   - id: generate
     before:

@@ -1,7 +1,7 @@
 # On a schedule, each task outcome becomes one proposed Experience that cites it, and other Sources become none.
 schema: powercontext.session-replay/v1
 id: experience-incubated
-categories: [acceptance, experience]
+categories: [acceptance, experience, generation]
 server:
   settings: {RUNTIME_EXPERIENCE_SCHEDULE_SECONDS: 1}
 sessions:

@@ -1,7 +1,7 @@
 # The next session continues from the last committed Handoff, and an outdated one cannot replace it.
 schema: powercontext.session-replay/v1
 id: handoff-continues
-categories: [acceptance, handoff]
+categories: [acceptance, handoff, generation]
 sessions:
   - id: draft
     before:

@@ -1,7 +1,7 @@
 # A Handoff rests only on evidence of its own Scope, and is the one way for a working note to reach a later session.
 schema: powercontext.session-replay/v1
 id: handoff-evidence
-categories: [acceptance, handoff]
+categories: [acceptance, handoff, generation]
 sessions:
   - id: gather
     before:

@@ -1,7 +1,7 @@
 # A work contract, a Handoff, its receipt and the outcome are each recorded whole, and a boundary yields one draft.
 schema: powercontext.session-replay/v1
 id: work-is-handed-over
-categories: [acceptance, handoff]
+categories: [acceptance, handoff, generation]
 sessions:
   - id: agree
     before:

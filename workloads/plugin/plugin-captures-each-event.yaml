@@ -1,7 +1,7 @@
 # The plugin captures each prompt, reply and tool result once and in order, and flushes them when the turn ends.
 schema: powercontext.session-replay/v1
 id: plugin-captures-each-event
-categories: [acceptance, plugin]
+categories: [acceptance, plugin, generation]
 execution: {model: scripted}
 sessions:
   - id: work

@@ -1,7 +1,7 @@
 # A checkpoint makes Memory of a turn's events while it runs, and the next model call is given that Memory.
 schema: powercontext.session-replay/v1
 id: plugin-checkpoint-mid-turn
-categories: [acceptance, plugin]
+categories: [acceptance, plugin, generation]
 execution: {model: scripted}
 server: {embeddings: scripted}  # Bub's message header dilutes a query's keywords
 sessions:

@@ -1,7 +1,7 @@
 # A captured event keeps within its size and loses its secrets, and the rest of it still reaches Memory.
 schema: powercontext.session-replay/v1
 id: plugin-trims-and-masks-events
-categories: [acceptance, plugin]
+categories: [acceptance, plugin, generation]
 execution: {model: scripted}
 sessions:
   - id: work

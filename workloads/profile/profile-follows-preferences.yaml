@@ -1,7 +1,7 @@
 # A Profile takes in each Source once while its policy allows, and a context that asks for it gets the newest.
 schema: powercontext.session-replay/v1
 id: profile-follows-preferences
-categories: [acceptance, profile]
+categories: [acceptance, profile, generation]
 sessions:
   - id: off-until-asked-for
     before:

@@ -1,7 +1,7 @@
 # What a user says in any Scope reaches that user's own Profile, and nobody else's.
 schema: powercontext.session-replay/v1
 id: profile-of-each-user
-categories: [acceptance, profile]
+categories: [acceptance, profile, generation]
 sessions:
   - id: speak
     before:

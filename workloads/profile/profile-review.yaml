@@ -1,7 +1,7 @@
 # Under review, a Profile changes only when its Candidate is approved, and no Source is skipped or offered twice.
 schema: powercontext.session-replay/v1
 id: profile-review
-categories: [acceptance, profile]
+categories: [acceptance, profile, generation]
 sessions:
   - id: wait
     before:

@@ -1,7 +1,7 @@
 # The library offers a Skill only between its approval and its withdrawal, in its own Scope, and no context holds one.
 schema: powercontext.session-replay/v1
 id: skill-library
-categories: [acceptance, skill]
+categories: [acceptance, skill, generation]
 sessions:
   - id: generate
     before:

@@ -2,7 +2,7 @@
 # A flush starts a worker, which is costly, so this one takes four windows through different stages.
 schema: powercontext.session-replay/v1
 id: topics-from-sources
-categories: [acceptance, topics]
+categories: [acceptance, topics, generation]
 server:
   embeddings: scripted
   settings: {RUNTIME_TOPIC_MEMORY_SOURCE_WINDOW_LIMIT: 4}
