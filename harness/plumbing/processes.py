@@ -22,7 +22,7 @@ from harness.errors import SetupError
 # The harness holds the other end of standard input. When that closes, the watcher kills the whole process group.
 _TETHER = 'exec 9<&0 </dev/null; (read -r _ <&9; kill -KILL 0) >/dev/null 2>&1 & exec "$@" 9<&-'
 _REMOVE_AFTER_US = 'read -r _; rm -rf "$1" || { sleep 1; rm -rf "$1"; }'
-_EXCEPTION = re.compile(r"^Traceback \(.*\n(?: .*\n)+(.+)", re.MULTILINE)
+_EXCEPTION = re.compile(r"Traceback \(.*\n(?: .*\n)+(.+)")  # a logger may put its own words first
 _MEMORY = Path("/dev/shm")
 _ROOM_IN_MEMORY = 2**30  # a container often has only 64 MB there
 

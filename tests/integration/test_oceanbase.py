@@ -9,6 +9,8 @@ from contextlib import closing
 import pytest
 from sqlalchemy import URL, create_engine, make_url, text
 
+from harness.config import Config
+from harness.plumbing.processes import Supervisor
 from harness.system.databases import database as databases
 from harness.system.databases.oceanbase import URL_SETTING, DisposableDatabases
 from harness.system.databases.seekdb import install_seekdb, running_seekdb
@@ -45,14 +47,12 @@ def names(cluster):
     return set(cluster.scalars(text("SHOW DATABASES")))
 
 
-def test_it_waits_then_creates_one_database_and_drops_only_that(cluster, executor, monkeypatch):
+def test_it_waits_then_creates_one_database_and_drops_only_that(cluster, executor):
     before = names(cluster)
     late = executor.supervisor.folder("late") / "sql.sock"
-    monkeypatch.setenv(URL_SETTING, url(late))
     with (
-        closing(
-            DisposableDatabases(executor.supervisor, announce=lambda _: late.symlink_to(cluster.socket))
-        ) as disposable,
+        Supervisor(Config({URL_SETTING: url(late)})) as supervisor,
+        closing(DisposableDatabases(supervisor, announce=lambda _: late.symlink_to(cluster.socket))) as disposable,
         disposable.lend(late.parent, "any", migrate=lambda _: None) as database,
     ):
         given = make_url(database.settings["DATABASE_URL"])
@@ -62,10 +62,7 @@ def test_it_waits_then_creates_one_database_and_drops_only_that(cluster, executo
     assert names(cluster) == before >= {"precious"}
 
 
-def test_a_database_is_lent_to_one_run_at_a_time_and_comes_back_as_it_was_migrated(
-    cluster, executor, monkeypatch, tmp_path
-):
-    monkeypatch.setenv(URL_SETTING, url(cluster.socket))
+def test_a_database_is_lent_to_one_run_at_a_time_and_comes_back_as_it_was_migrated(cluster, tmp_path):
     migrated = []
 
     def name_of(database):
@@ -84,7 +81,10 @@ def test_a_database_is_lent_to_one_run_at_a_time_and_comes_back_as_it_was_migrat
             "INSERT INTO db.scope VALUES (1)",
         )
 
-    with closing(DisposableDatabases(executor.supervisor, print)) as disposable:
+    with (
+        Supervisor(Config({URL_SETTING: url(cluster.socket)})) as supervisor,
+        closing(DisposableDatabases(supervisor, print)) as disposable,
+    ):
         with disposable.lend(tmp_path, "same", migrate) as first:
             run(first, "INSERT INTO db.scope VALUES (2)", "INSERT INTO db.fact VALUES (2, 'harbour')")
             run(first, "CREATE TABLE db.vectors (id INT)")
