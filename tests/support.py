@@ -192,3 +192,9 @@ def judge_response(chat, passed, reason):
 def spellings(secret):
     """A secret as it is, and as JSON, a URL and base64 write it."""
     return [secret, json.dumps(secret)[1:-1], quote(secret, safe=""), base64.b64encode(secret.encode()).decode()]
+
+
+def path_where_these_fail(project, *programs):
+    for name in programs:
+        project.write(f"../bin/{name}", f"#!/bin/sh\necho '{name}: Permission denied' >&2; exit 1\n").chmod(0o755)
+    return f"{project.folder}/bin:{os.environ['PATH']}"

@@ -3,8 +3,8 @@
 import sys
 
 import pytest
-from support import Project
-from test_sandbox import COMPLETES, error, fill, hold, output, path_where_these_fail
+from support import Project, path_where_these_fail
+from test_sandbox import COMPLETES, error, fill, hold, output
 
 SMALL = "[environment]\nmemory_mb = 256\nstorage_mb = 100\ncpus = 1\n"
 

@@ -9,8 +9,8 @@ import time
 
 import psutil
 import pytest
-from support import ROOT, Project, remember
-from test_sandbox import COMPLETES, output, path_where_these_fail
+from support import ROOT, Project, path_where_these_fail, remember
+from test_sandbox import COMPLETES, output
 
 from harness.plumbing.local_http import json_response, serving
 

@@ -121,12 +121,6 @@ def error(run, name):
     return run.replay(name)["errors"][0]
 
 
-def path_where_these_fail(project, *programs):
-    for name in programs:
-        project.write(f"../bin/{name}", f"#!/bin/sh\necho '{name}: Permission denied' >&2; exit 1\n").chmod(0o755)
-    return f"{project.folder}/bin:{os.environ['PATH']}"
-
-
 def test_the_agent_sees_no_manifest_verifier_home_or_harness_setting(run):
     seen = output(run, "reach", 0)
     assert seen.count("No such file") == 3

@@ -2,7 +2,7 @@
 
 import re
 
-from test_sandbox import path_where_these_fail
+from support import path_where_these_fail
 
 
 def states(finished):
