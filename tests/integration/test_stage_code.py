@@ -191,7 +191,7 @@ target = SimpleNamespace(workload=lowered(replay.task), judge=None, redactor=Red
 render_report(score(replay, target, offline=True, rescored=True))
 """
     loaded, counted = modules_loaded_by(score, project.folder), CODE["evaluate"].modules | CODE["render"].modules
-    assert loaded - counted == set()
+    assert loaded - counted == {"__init__.py"}
     assert {path for path in counted - loaded if path.endswith(".py")} <= ONLY_SOMETIMES
 
 

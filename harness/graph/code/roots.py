@@ -38,7 +38,7 @@ def execute(*used: str) -> Code:
     )
 
 
-EVALUATE = Code(("graph/scoring.py",), without=_RENDERING)
+EVALUATE = Code(("evidence/reading.py", "graph/scoring.py"), without=_RENDERING)
 JUDGE = Code(("execution/judge.py",))
 RENDER = Code((*_RENDERING, "evaluation/result.py"))
 SUM_UP = Code(_SUMMING_UP, without=(*_PAGES, *_RUNNING))
