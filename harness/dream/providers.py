@@ -9,7 +9,11 @@ from harness.evidence.replay import ModelCall
 
 def if_providers_held(bundle: Bundle, calls: Iterable[ModelCall]) -> Bundle:
     """Raises if a provider failed and PowerContext carried on without it. A failed attempt says so itself."""
-    failed = next((call for call in calls if call.problem), None)
-    if failed and not any(attempt.result.error_code for attempt in bundle.attempts):
-        raise SetupError(failed.problem)
+    failed = [call for call in calls if call.problem]
+    # Dream asks its generation model again on its own, which the relay cannot tell from a new question.
+    retries = sum(attempt.cost.retries for attempt in bundle.attempts)
+    unanswered = [call for call in failed if call.role != "generation"]
+    unanswered += [call for call in failed if call.role == "generation"][retries:]
+    if unanswered and not any(attempt.result.error_code for attempt in bundle.attempts):
+        raise SetupError(unanswered[0].problem)
     return bundle
