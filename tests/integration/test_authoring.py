@@ -48,7 +48,9 @@ def test_new_replaces_nothing_and_stays_in_its_folder(project):
 def test_list_shows_what_each_workload_is_and_needs(project):
     text = project.run("list", "--category", "generation", "--id", "abstention").expect(0).text
     assert re.search(r"source-to-memory +scenario +acceptance, generation +generation +Grounding", text)
-    assert text.endswith("2 workloads.\n")
+    [header, *rows], total = text.splitlines()[:-2], text.splitlines()[-1]
+    assert (header.split()[0], total) == ("WORKLOAD", f"{len(rows)} workloads.")
+    assert [row.split()[0] for row in rows if not re.search(r"\bgeneration\b", row)] == ["abstention"]
 
 
 def test_pin_repairs_an_edited_task_and_changes_nothing_while_another_is_broken(project):

@@ -141,7 +141,8 @@ def test_every_named_path_exists():
 def test_every_library_is_found_among_those_installed():
     guest_scripts = {path.stem for path in PACKAGE.rglob("*.py")}  # they import each other by their bare names
     libraries = {name for code in CODE.values() for name in code.libraries}
-    assert libraries - guest_scripts - installed_versions().keys() == set()
+    from_an_extra = {"onnxruntime"}  # only local embeddings install it
+    assert libraries - guest_scripts - from_an_extra - installed_versions().keys() == set()
 
 
 def test_every_data_file_and_guest_script_belongs_to_a_stage():

@@ -64,4 +64,4 @@ def test_a_fact_in_an_event_that_the_plugin_cut_short_is_kept(shared_run):
 
 def test_an_action_that_finds_no_target_is_a_rejection(shared_run):
     assert shared_run.verdict("no-target") == "rejected"
-    assert "exactly one active Memory that holds 'Ash', and 0 do" in shared_run.evaluation("no-target")["headline"]
+    assert "an active Memory that holds 'Ash', and none does" in shared_run.evaluation("no-target")["headline"]
